@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.kafkawatchdog</groupId>
+    <artifactId>kafka-watchdog-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>kafka-watchdog-spring-boot-starter</artifactId>
+  <name>Kafka Watchdog Starter</name>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.github.kafkawatchdog</groupId>
+      <artifactId>kafka-watchdog-spring-boot-autoconfigure</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+  </dependencies>
+</project>
