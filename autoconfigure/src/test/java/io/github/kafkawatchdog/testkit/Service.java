@@ -1,0 +1,120 @@
+package io.github.kafkawatchdog.testkit;
+
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.expression.Expression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/** A running instance of the application, seen as its operator would see it. */
+public final class Service implements AutoCloseable {
+
+    /** An expression, since the health classes differ in package between Boot 3 and 4. */
+    private static final Expression STATUS = new SpelExpressionParser().parseExpression("health().status.code");
+
+    private final String name;
+    private final ConfigurableApplicationContext context;
+    private final Relay network;
+    private final Ledger ledger;
+    private final Collection<Object> events;
+    private volatile boolean killed;
+
+    Service(
+            String name,
+            ConfigurableApplicationContext context,
+            Relay network,
+            Ledger ledger,
+            Collection<Object> events) {
+        this.name = name;
+        this.context = context;
+        this.network = network;
+        this.ledger = ledger;
+        this.events = events;
+    }
+
+    /** Unique, and the start of its client ids. */
+    public String name() {
+        return name;
+    }
+
+    public ConfigurableApplicationContext context() {
+        return context;
+    }
+
+    public <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    /** The container of the listener {@value ServiceBuilder#LISTENER_ID}. */
+    public MessageListenerContainer container() {
+        return bean(KafkaListenerEndpointRegistry.class).getListenerContainer(ServiceBuilder.LISTENER_ID);
+    }
+
+    /** This instance's own link to the broker. */
+    public Relay network() {
+        return network;
+    }
+
+    /** The port of a service that was built with {@link ServiceBuilder#web}. */
+    public int port() {
+        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+    }
+
+    /** The top-level status of the health endpoint, such as {@code UP}. */
+    public String health() {
+        return STATUS.getValue(context.getBean("healthEndpoint"), String.class);
+    }
+
+    public String scrape() {
+        return bean(PrometheusMeterRegistry.class).scrape();
+    }
+
+    /** The sum of the Prometheus series with this name and these labels, each written {@code key=value}. */
+    public double metric(String name, String... labels) {
+        return scrape().lines()
+                .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
+                .filter(line ->
+                        Arrays.stream(labels).allMatch(label -> line.contains(label.replaceFirst("=", "=\"") + '"')))
+                .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))
+                .reduce(Double::sum)
+                .orElseThrow(() -> new AssertionError("No series " + name + Arrays.toString(labels)));
+    }
+
+    /** The application events, or their payloads, of this type so far. */
+    public <T> List<T> events(Class<T> type) {
+        return events.stream().filter(type::isInstance).map(type::cast).toList();
+    }
+
+    public List<Handling> handlings() {
+        return ledger.handlings().stream()
+                .filter(handling -> handling.isBy(name))
+                .toList();
+    }
+
+    /**
+     * Dies as far as anyone else can tell: no commit, no leave, no more work. The severed relay keeps its port, so that
+     * clients that are still closing cannot reach the broker through a later relay.
+     */
+    public void kill() {
+        killed = true;
+        network.sever();
+        ledger.killed(name);
+        Thread undertaker = new Thread(context::close, name + "-closing");
+        undertaker.setDaemon(true);
+        undertaker.start();
+    }
+
+    /** Shuts down gracefully. */
+    @Override
+    public void close() {
+        if (!killed) {
+            network.restore();
+            context.close();
+            network.close();
+        }
+    }
+}
