@@ -1,0 +1,45 @@
+package io.github.kafkawatchdog.sample;
+
+import io.github.kafkawatchdog.sample.live.LiveShop;
+import io.github.kafkawatchdog.sample.replay.Replay;
+import java.time.Clock;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+
+/** Replays the incident and exits or, with the profile {@code live}, stays running. */
+@SpringBootApplication(proxyBeanMethods = false)
+@EnableConfigurationProperties(SampleProperties.class)
+public class SampleApplication {
+
+    public static void main(String[] args) throws InterruptedException {
+        ConfigurableApplicationContext context = SpringApplication.run(SampleApplication.class, args);
+        // Chosen here and not by a condition on a bean, which ahead-of-time processing would fix at build time.
+        if (context.getBean(SampleProperties.class).live()) {
+            openOrClose(context);
+        } else {
+            try (context) {
+                context.getBean(Replay.class).play(System.out);
+            }
+        }
+    }
+
+    private static void openOrClose(ConfigurableApplicationContext context) {
+        try {
+            context.getBean(LiveShop.class).open();
+        } catch (RuntimeException e) {
+            context.close();
+            throw e;
+        }
+        System.out.printf(
+                "The live page is at http://localhost:%s/ until you press Ctrl+C.%n",
+                context.getEnvironment().getProperty("local.server.port"));
+    }
+
+    @Bean
+    Clock clock() {
+        return Clock.systemUTC();
+    }
+}

@@ -1,0 +1,90 @@
+package io.github.kafkawatchdog.sample.live;
+
+import io.github.kafkawatchdog.sample.SampleProperties;
+import io.github.kafkawatchdog.sample.orders.SlowDownstream;
+import io.github.kafkawatchdog.sample.shop.Shop;
+import io.github.kafkawatchdog.sample.shop.Strategy;
+import java.time.Duration;
+import java.util.Arrays;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ProblemDetail;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+
+/** What the live page reads, and its controls. {@link SameSiteFilter} guards them. */
+@RestController
+class LiveController {
+
+    private static final int MAX_HANG_INTERVALS = 4;
+
+    private final LiveShop live;
+    private final int maxHangSeconds;
+
+    LiveController(LiveShop live, SampleProperties properties) {
+        this.live = live;
+        this.maxHangSeconds =
+                (int) properties.interval().multipliedBy(MAX_HANG_INTERVALS).toSeconds();
+    }
+
+    @GetMapping(path = "/state", produces = MediaType.APPLICATION_JSON_VALUE)
+    Page state() {
+        return live.page();
+    }
+
+    @PostMapping("/controls/latency")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void latency(@RequestParam int millis) {
+        check("millis", millis, 0, SlowDownstream.MAX_LATENCY_MILLIS);
+        live.shop().downstream().latency(Duration.ofMillis(millis));
+    }
+
+    @PostMapping("/controls/hang")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void hang(@RequestParam int seconds) {
+        check("seconds", seconds, 1, maxHangSeconds);
+        live.shop().downstream().hangNextCall(Duration.ofSeconds(seconds));
+    }
+
+    @PostMapping("/controls/add")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void add() {
+        live.shop().add();
+    }
+
+    @PostMapping("/controls/remove")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void remove() throws InterruptedException {
+        live.shop().remove();
+    }
+
+    @PostMapping("/controls/strategy")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void strategy(@RequestParam String name) throws InterruptedException {
+        Strategy strategy = Arrays.stream(Strategy.values())
+                .filter(candidate -> candidate.label().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> badRequest("name must be observed, protected or staged"));
+        live.shop().deploy(strategy);
+    }
+
+    @ExceptionHandler
+    ProblemDetail refused(Shop.Refusal refusal) {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, refusal.getMessage());
+    }
+
+    private static void check(String name, int value, int min, int max) {
+        if (value < min || value > max) {
+            throw badRequest("%s must be from %d to %d, but is %d".formatted(name, min, max, value));
+        }
+    }
+
+    private static ResponseStatusException badRequest(String reason) {
+        return new ResponseStatusException(HttpStatus.BAD_REQUEST, reason);
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.kafkawatchdog.sample.shop;
+
+import java.util.Objects;
+import org.springframework.beans.factory.config.AutowireCapableBeanFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
+import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.stereotype.Component;
+
+/**
+ * Turns a {@code @KafkaListener} into any number of containers, each standing for one instance of a service. They come
+ * from Boot's own factories, so the watchdog finds them as it finds any other.
+ */
+@Component
+public class Containers {
+
+    private final AutowireCapableBeanFactory beans;
+    private final KafkaListenerEndpointRegistry registry;
+
+    Containers(AutowireCapableBeanFactory beans, KafkaListenerEndpointRegistry registry) {
+        this.beans = beans;
+        this.registry = registry;
+        registry.setAlwaysStartAfterRefresh(false);
+    }
+
+    /** A container, not yet started, for the one annotated method of {@code listener}, whose id is {@code id}. */
+    public synchronized MessageListenerContainer create(Object listener, String id, String client) {
+        beans.initializeBean(listener, client);
+        // Taking the container out of the registry frees the id for the next instance.
+        ConcurrentMessageListenerContainer<?, ?> container = (ConcurrentMessageListenerContainer<?, ?>)
+                Objects.requireNonNull(registry.unregisterListenerContainer(id));
+        container.setAlwaysClientIdSuffix(false);
+        container.getContainerProperties().setClientId(client);
+        // Spring never closes a consumer whose last synchronous commit fails, as that of an evicted one does. A real
+        // instance would exit anyway; here it would leak. The watchdog counts the commits that fail.
+        container.getContainerProperties().setSyncCommits(false);
+        container.getContainerProperties().setCommitCallback((offsets, failure) -> {});
+        return container;
+    }
+}

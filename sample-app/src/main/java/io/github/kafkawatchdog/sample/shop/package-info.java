@@ -1,0 +1,5 @@
+/** Several instances of the service in one JVM. */
+@NullMarked
+package io.github.kafkawatchdog.sample.shop;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,130 @@
+package io.github.kafkawatchdog.sample.staging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.github.kafkawatchdog.sample.SampleTest;
+import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
+import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.shop.Shop;
+import io.github.kafkawatchdog.sample.shop.Shops;
+import io.github.kafkawatchdog.sample.shop.Strategy;
+import io.github.kafkawatchdog.sample.staging.StagingTable.State;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import org.h2.tools.Server;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
+import org.springframework.boot.kafka.autoconfigure.KafkaConnectionDetails;
+
+/** Kills a real process at the worst moment: with orders staged but not committed, and calls made but not settled. */
+@SampleTest
+class KilledInstanceTest {
+
+    private static final int ORDERS = 420;
+
+    @Autowired
+    Shops shops;
+
+    @Autowired
+    KafkaConnectionDetails kafka;
+
+    @Autowired
+    JdbcConnectionDetails jdbc;
+
+    @TempDir
+    Path directory;
+
+    private Server database;
+    private Shop survivors;
+    private Process victim;
+
+    @BeforeEach
+    void start() throws Exception {
+        database = Server.createTcpServer("-tcpPort", "0").start();
+        survivors = shops.open(Strategy.STAGED);
+        victim = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-classpath",
+                        System.getProperty("java.class.path"),
+                        Victim.class.getName(),
+                        "--topic=" + survivors.topic().name(),
+                        "--bootstrap-servers=" + kafka.getBootstrapServers().get(0),
+                        "--spring.main.web-application-type=none",
+                        "--spring.main.lazy-initialization=true",
+                        "--spring.datasource.username=" + jdbc.getUsername(),
+                        "--spring.datasource.url="
+                                + jdbc.getJdbcUrl().replace("mem:", "tcp://127.0.0.1:" + database.getPort() + "/mem:"),
+                        "--spring.kafka.consumer.properties.session.timeout.ms=2500",
+                        // The listener never acknowledges, so it is always between its insert and its commit.
+                        "--spring.kafka.listener.ack-mode=manual")
+                .redirectErrorStream(true)
+                .redirectOutput(directory.resolve("victim.log").toFile())
+                .start();
+    }
+
+    @AfterEach
+    void stop() throws InterruptedException {
+        victim.destroyForcibly().waitFor();
+        survivors.close();
+        database.stop();
+    }
+
+    @Test
+    void nothingIsLostAndEachOrderIsSettledOnce() throws Exception {
+        StagingTable table = survivors.table();
+        Duration latency = survivors.downstream().latency();
+        until(() -> survivors.topic().partitions().stream().anyMatch(KilledInstanceTest::isVictims));
+        // Slow survivors leave the victim its share of the table.
+        survivors.downstream().latency(Duration.ofMillis(400));
+        survivors.topic().place(ORDERS);
+        until(() -> victimsCalls().size() == Victim.ANSWERED_CALLS + Workers.COUNT);
+        until(() -> table.count(State.SETTLED) + table.count(State.WAITING) == ORDERS);
+        assertThat(table.count(State.WAITING)).isGreaterThan(Workers.COUNT);
+        assertThat(survivors.topic().partitions())
+                .filteredOn(KilledInstanceTest::isVictims)
+                .isNotEmpty()
+                .allMatch(partition -> partition.committed() == 0);
+
+        victim.destroyForcibly().waitFor();
+        survivors.downstream().latency(latency);
+        until(() -> survivors.topic().partitions().stream().allMatch(partition -> partition.lag() == 0));
+        until(() -> table.count(State.WAITING) == 0);
+
+        Ledger ledger = survivors.ledger();
+        List<Integer> victimsCalls = victimsCalls();
+        assertThat(table.count(State.SETTLED)).isEqualTo(ORDERS);
+        assertThat(IntStream.range(0, ORDERS)).allMatch(id -> ledger.hasHandled(id) || victimsCalls.contains(id));
+        assertThat(ledger.count().repeated()).isZero();
+        assertThat(victimsCalls)
+                .doesNotHaveDuplicates()
+                .filteredOn(ledger::hasHandled)
+                .as("only the unanswered calls are made again")
+                .hasSize(Workers.COUNT);
+    }
+
+    private static boolean isVictims(Partition partition) {
+        return Victim.NAME.equals(partition.owner());
+    }
+
+    private List<Integer> victimsCalls() throws IOException {
+        return Files.readAllLines(directory.resolve("victim.log")).stream()
+                .filter(line -> line.startsWith(Victim.CALL))
+                .map(line -> Integer.valueOf(line.substring(Victim.CALL.length())))
+                .toList();
+    }
+
+    private static void until(Callable<Boolean> condition) {
+        await().atMost(Duration.ofSeconds(60)).until(condition);
+    }
+}
