@@ -12,6 +12,11 @@
   <artifactId>kafka-watchdog-spring-boot-autoconfigure</artifactId>
   <name>Kafka Watchdog Auto-configuration</name>
 
+  <properties>
+    <spring-boot3.version>3.5.16</spring-boot3.version>
+    <boot3.jar>${project.build.directory}/dependency/spring-boot-actuator-${spring-boot3.version}.jar</boot3.jar>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -104,6 +109,48 @@
                   <artifactId>spring-boot-configuration-processor</artifactId>
                 </path>
               </annotationProcessorPaths>
+            </configuration>
+          </execution>
+          <execution>
+            <id>boot3-adapter</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>${project.basedir}/src/main/boot3</compileSourceRoots>
+              <proc>none</proc>
+              <useIncrementalCompilation>false</useIncrementalCompilation>
+              <compilerArgs>
+                <arg>-classpath</arg>
+                <arg>${boot3.jar}${path.separator}${project.build.outputDirectory}${path.separator}${compile.classpath}</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Boot 3.5 has its health types in a jar that Boot 4 has too, and Maven allows one version on a class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>boot3-classpath</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>copy</goal>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-actuator</artifactId>
+                  <version>${spring-boot3.version}</version>
+                </artifactItem>
+              </artifactItems>
+              <includeScope>compile</includeScope>
+              <outputProperty>compile.classpath</outputProperty>
+              <silent>true</silent>
             </configuration>
           </execution>
         </executions>

@@ -1,0 +1,38 @@
+package io.github.kafkawatchdog.autoconfigure;
+
+import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.health.Checkup;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+
+/** The health contributors, in the types of Boot 3.5. */
+@AutoConfiguration(after = KafkaWatchdogAutoConfiguration.class)
+@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnBean(Roster.class)
+public final class Boot3HealthAutoConfiguration {
+
+    Boot3HealthAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnMissingBean(name = "kafkaWatchdogHealthIndicator")
+    HealthIndicator kafkaWatchdogHealthIndicator(Roster roster) {
+        return () -> health(Checkup.overall(roster));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(name = "kafkaWatchdogLivenessHealthIndicator")
+    HealthIndicator kafkaWatchdogLivenessHealthIndicator(Roster roster) {
+        return () -> health(Checkup.liveness(roster));
+    }
+
+    private static Health health(Checkup checkup) {
+        return Health.status(checkup.condition().name())
+                .withDetails(checkup.details())
+                .build();
+    }
+}

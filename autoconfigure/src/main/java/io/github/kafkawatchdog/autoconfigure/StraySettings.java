@@ -1,0 +1,65 @@
+package io.github.kafkawatchdog.autoconfigure;
+
+import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.diagnosis.Journal;
+import io.github.kafkawatchdog.internal.support.Quietly;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.kafka.listener.ListenerContainerRegistry;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/** Warns of settings that have no effect: a misspelt key, or an override that matches no listener. */
+final class StraySettings implements ApplicationListener<ContextRefreshedEvent> {
+
+    /** Containers that no registry lists are known only once their threads have started. */
+    private static final Duration TIME_TO_START = Duration.ofSeconds(2);
+
+    private final ApplicationContext context;
+    private final Roster roster;
+
+    StraySettings(ApplicationContext context, Roster roster) {
+        this.context = context;
+        this.roster = roster;
+    }
+
+    @Override
+    public void onApplicationEvent(ContextRefreshedEvent event) {
+        if (event.getApplicationContext() != context) {
+            return;
+        }
+        for (String key : TuningsParser.unknownKeys(context.getEnvironment())) {
+            Journal.warn(key, "No such setting, so it has no effect. The settings are " + TuningsParser.keys() + ".");
+        }
+        Set<String> declared = new TreeSet<>();
+        Stream.concat(
+                        context.getBeansOfType(MessageListenerContainer.class, false, false).values().stream(),
+                        context.getBeansOfType(ListenerContainerRegistry.class, false, false).values().stream()
+                                .flatMap(registry -> registry.getListenerContainers().stream()))
+                .forEach(container -> Quietly.run(() -> Stream.of(container.getListenerId(), container.getGroupId())
+                        .filter(Objects::nonNull)
+                        .forEach(declared::add)));
+        if (roster.tunings().anyEnabled()
+                && !roster.tunings().unmatchedBy(declared).isEmpty()) {
+            roster.later(TIME_TO_START, () -> warnOfUnmatched(declared));
+        }
+    }
+
+    private void warnOfUnmatched(Set<String> names) {
+        roster.reports()
+                .forEach(report ->
+                        names.addAll(List.of(report.id().listener(), report.id().group())));
+        roster.unwatched().forEach(container -> names.add(container.listener()));
+        for (String name : roster.tunings().unmatchedBy(names)) {
+            Journal.warn(
+                    KafkaWatchdogProperties.PREFIX + ".listeners." + name,
+                    "Matches no listener id or group id so far. Those known are " + names + ".");
+        }
+    }
+}

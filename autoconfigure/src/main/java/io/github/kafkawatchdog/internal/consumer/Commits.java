@@ -1,0 +1,186 @@
+package io.github.kafkawatchdog.internal.consumer;
+
+import io.github.kafkawatchdog.internal.diagnosis.Journal;
+import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
+import io.github.kafkawatchdog.internal.membership.Ledger;
+import io.github.kafkawatchdog.report.CommitFailure;
+import io.github.kafkawatchdog.report.Dispatch;
+import io.github.kafkawatchdog.report.Phase;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetCommitCallback;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes commits to the client, without the held records, and measures them.
+ *
+ * <p>A cooperative member cannot commit while its join is in flight. The container then keeps the offsets for its next
+ * poll, and forgets them if it stops or the partition is revoked first, so the next owner repeats that work. Such
+ * offsets are parked here too, and committed at those two moments.
+ */
+final class Commits {
+
+    private static final Duration BETWEEN_TRIES = Duration.ofMillis(50);
+
+    private final Consumer<?, ?> client;
+    private final Dispatcher<?, ?> dispatcher;
+    private final Watch watch;
+    private final boolean parks;
+
+    /** At most one entry for each partition owned. */
+    private final Map<TopicPartition, OffsetAndMetadata> parked = new HashMap<>();
+
+    Commits(Consumer<?, ?> client, Dispatcher<?, ?> dispatcher, Watch watch) {
+        this.client = client;
+        this.dispatcher = dispatcher;
+        this.watch = watch;
+        this.parks = watch.plan().traits().container() && watch.plan().dispatch() != Dispatch.OBSERVED;
+    }
+
+    /** Takes the arguments of any overload of {@code commitSync} or {@code commitAsync}. */
+    @SuppressWarnings("unchecked")
+    void commit(boolean sync, Object[] args) {
+        Object last = args.length > 0 ? args[args.length - 1] : null;
+        Map<TopicPartition, OffsetAndMetadata> offsets = dispatcher.toCommit(
+                args.length > 0 && args[0] instanceof Map<?, ?> given
+                        ? (Map<TopicPartition, OffsetAndMetadata>) given
+                        : null);
+        watch.noteHandedOut();
+        if (sync) {
+            commitSync(offsets, last instanceof Duration timeout ? timeout : null);
+        } else {
+            commitAsync(offsets, last instanceof OffsetCommitCallback callback ? callback : null);
+        }
+    }
+
+    private void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Duration timeout) {
+        long start = watch.ticker.nanos();
+        Phase before = watch.pace.gap.enter(Phase.COMMIT);
+        try {
+            if (offsets != null && timeout != null) {
+                client.commitSync(offsets, timeout);
+            } else if (offsets != null) {
+                client.commitSync(offsets);
+            } else if (timeout != null) {
+                client.commitSync(timeout);
+            } else {
+                client.commitSync();
+            }
+        } catch (WakeupException wakeup) {
+            park(offsets);
+            throw wakeup;
+        } catch (RuntimeException e) {
+            failed(offsets, e);
+            throw e;
+        } finally {
+            watch.pace.gap.enter(before);
+        }
+        succeeded(offsets, start);
+    }
+
+    private void commitAsync(
+            @Nullable Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback users) {
+        long start = watch.ticker.nanos();
+        OffsetCommitCallback callback = (committed, exception) -> {
+            if (exception == null) {
+                succeeded(committed, start);
+            } else {
+                failed(committed, exception);
+            }
+            if (users != null) {
+                users.onComplete(committed, exception);
+            } else if (exception != null) {
+                // The client logs this only when it has no callback.
+                Journal.warn(watch.id(), "An asynchronous commit failed: " + exception);
+            }
+        };
+        if (offsets != null) {
+            client.commitAsync(offsets, callback);
+        } else {
+            client.commitAsync(callback);
+        }
+    }
+
+    private void succeeded(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, long start) {
+        long latency = watch.ticker.nanos() - start;
+        forget(offsets != null ? offsets.keySet() : List.copyOf(parked.keySet()));
+        watch.ledger.committed(offsets, latency);
+        watch.count(tally -> tally.commit(latency));
+    }
+
+    private void failed(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, Exception exception) {
+        CommitFailure kind = Ledger.classify(exception);
+        if (kind == CommitFailure.REBALANCE_IN_PROGRESS) {
+            park(offsets);
+        }
+        long now = watch.ticker.nanos();
+        watch.commitFailed(kind);
+        watch.pace.checkOverrun(now);
+        watch.membership.failed(exception, now);
+        watch.announce();
+    }
+
+    private void park(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
+        if (parks && offsets != null) {
+            parked.putAll(offsets);
+        }
+    }
+
+    void forget(Collection<TopicPartition> partitions) {
+        if (!parked.isEmpty()) {
+            partitions.forEach(parked::remove);
+        }
+    }
+
+    /** Commits what is parked, if the group lets it. Returns false if it is worth another try. */
+    boolean commitParked() {
+        if (parked.isEmpty()) {
+            return true;
+        }
+        try {
+            parked.keySet().retainAll(client.assignment());
+            commitSync(Map.copyOf(parked), patience());
+            return true;
+        } catch (RebalanceInProgressException notYet) {
+            return false;
+        } catch (WakeupException wakeup) {
+            try {
+                return commitParked();
+            } finally {
+                client.wakeup();
+            }
+        } catch (KafkaException counted) {
+            // As without the watchdog, the next owner repeats these records.
+            parked.clear();
+            return true;
+        }
+    }
+
+    /** On the way out, sees a rebalance through so that the parked offsets can be committed. */
+    void landParked() {
+        long giveUpAt = watch.ticker.nanos() + patience().toNanos();
+        while (!commitParked() && watch.ticker.nanos() - giveUpAt < 0) {
+            try {
+                dispatcher.pollWhileLeaving(BETWEEN_TRIES);
+            } catch (WakeupException stopping) {
+                // It asked the consumer to stop, which is what is happening.
+            } catch (RuntimeException e) {
+                break;
+            }
+        }
+        parked.clear();
+    }
+
+    private Duration patience() {
+        return watch.plan().client().heartbeat().plusSeconds(2);
+    }
+}

@@ -1,0 +1,63 @@
+package io.github.kafkawatchdog.internal.container;
+
+import io.github.kafkawatchdog.internal.consumer.Owner;
+import io.github.kafkawatchdog.internal.settings.Traits;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.ContainerProperties;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/** The container that runs one consumer. A concurrent container has one such child for each. */
+final class ContainerOwner implements Owner {
+
+    private final String listener;
+    private final MessageListenerContainer parent;
+    private final AbstractMessageListenerContainer<?, ?> child;
+    private final ContainerProperties properties;
+    private final Traits traits;
+    private long skippedIdle;
+
+    ContainerOwner(String listener, MessageListenerContainer parent, AbstractMessageListenerContainer<?, ?> child) {
+        this.listener = listener;
+        this.parent = parent;
+        this.child = child;
+        this.properties = child.getContainerProperties();
+        this.traits = ContainerTraits.of(child);
+    }
+
+    @Override
+    public String listener() {
+        return listener;
+    }
+
+    @Override
+    public Traits traits() {
+        return traits;
+    }
+
+    @Override
+    public boolean isPauseRequested(TopicPartition partition) {
+        return Stream.of(parent, child)
+                .anyMatch(it -> it.isPauseRequested() || it.isPartitionPauseRequested(partition));
+    }
+
+    @Override
+    public long idleBetweenPolls() {
+        return TimeUnit.MILLISECONDS.toNanos(properties.getIdleBetweenPolls());
+    }
+
+    /** The container reads the setting before each poll, from properties that are this child's own copy. */
+    @Override
+    public void skipIdle(boolean skip) {
+        long idle = properties.getIdleBetweenPolls();
+        if (skip && idle > 0) {
+            skippedIdle = idle;
+            properties.setIdleBetweenPolls(0);
+        } else if (!skip && skippedIdle > 0) {
+            properties.setIdleBetweenPolls(idle > 0 ? idle : skippedIdle);
+            skippedIdle = 0;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package io.github.kafkawatchdog.internal.container;
+
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Traits;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.BatchMessageListener;
+import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.ContainerProperties;
+import org.springframework.kafka.listener.DelegatingMessageListener;
+import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
+import org.springframework.kafka.transaction.KafkaAwareTransactionManager;
+import org.springframework.util.ClassUtils;
+
+/** Reads from a container's public settings how it treats a batch, and what its consumer was made with. */
+final class ContainerTraits {
+
+    private static final int DEFAULT_TRANSACTION_TIMEOUT_MS = 60_000;
+    private static final boolean SHOWS_BATCH_INTERCEPTOR =
+            ClassUtils.hasMethod(AbstractMessageListenerContainer.class, "getBatchInterceptor");
+
+    private ContainerTraits() {}
+
+    /** The factory's settings under the container's own, as spring-kafka merges them. */
+    static ClientSettings clientSettings(
+            AbstractMessageListenerContainer<?, ?> container, Map<String, Object> factoryConfig) {
+        Map<Object, Object> config = new HashMap<>(factoryConfig);
+        Properties own = container.getContainerProperties().getKafkaConsumerProperties();
+        own.stringPropertyNames().forEach(name -> config.put(name, own.getProperty(name)));
+        config.putAll(own);
+        String autoCommit = ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG;
+        if (!factoryConfig.containsKey(autoCommit) && own.getProperty(autoCommit) == null) {
+            config.put(autoCommit, false);
+        }
+        config.put(ConsumerConfig.GROUP_ID_CONFIG, container.getGroupId());
+        return ClientSettings.from(config);
+    }
+
+    static Traits of(AbstractMessageListenerContainer<?, ?> container) {
+        ContainerProperties properties = container.getContainerProperties();
+        boolean batch = properties.getMessageListener() instanceof BatchMessageListener;
+        boolean outOfOrder = properties.isAsyncAcks() || repliesLater(properties.getMessageListener());
+        Duration transaction = transactionTimeout(properties);
+        boolean takesBack = batch && !outOfOrder && (transaction == null || commitsTheLiveBatch(container));
+        return new Traits(
+                true,
+                batch,
+                batch ? "a batch listener" : whyNoCut(container, outOfOrder),
+                batch && properties.isSubBatchPerPartition(),
+                takesBack,
+                transaction);
+    }
+
+    private static @Nullable String whyNoCut(AbstractMessageListenerContainer<?, ?> container, boolean outOfOrder) {
+        ContainerProperties properties = container.getContainerProperties();
+        CommonErrorHandler errorHandler = container.getCommonErrorHandler();
+        if (outOfOrder) {
+            return "out-of-order acks register the whole poll at once";
+        } else if (errorHandler != null && !errorHandler.seeksAfterHandling()) {
+            return "its error handler does not seek, so the container keeps the rest of a batch itself";
+        } else if (properties.isPauseImmediate()) {
+            return "with pauseImmediate, the container keeps the rest of a batch itself";
+        }
+        return properties.isFixTxOffsets() ? "fixTxOffsets compares positions around the batch" : null;
+    }
+
+    private static boolean repliesLater(@Nullable Object listener) {
+        return (listener instanceof AsyncRepliesAware aware && aware.isAsyncReplies())
+                || (listener instanceof DelegatingMessageListener<?> outer && repliesLater(outer.getDelegate()));
+    }
+
+    /** A transaction's offsets do not pass the consumer, so nothing could correct those taken from a copy of the batch. */
+    private static boolean commitsTheLiveBatch(AbstractMessageListenerContainer<?, ?> container) {
+        ContainerProperties properties = container.getContainerProperties();
+        return SHOWS_BATCH_INTERCEPTOR
+                && container.getBatchInterceptor() == null
+                && !properties.isSubBatchPerPartition()
+                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL
+                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL_IMMEDIATE;
+    }
+
+    @SuppressWarnings({"deprecation", "removal"}) // the container still honours the older setter
+    private static @Nullable Duration transactionTimeout(ContainerProperties properties) {
+        Object manager = properties.getKafkaAwareTransactionManager() != null
+                ? properties.getKafkaAwareTransactionManager()
+                : properties.getTransactionManager();
+        if (!(manager instanceof KafkaAwareTransactionManager<?, ?> kafka)) {
+            return null;
+        }
+        String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
+        Object value = kafka.getProducerFactory()
+                .getConfigurationProperties()
+                .getOrDefault(name, DEFAULT_TRANSACTION_TIMEOUT_MS);
+        return Duration.ofMillis((Integer) ConfigDef.parseType(name, value, ConfigDef.Type.INT));
+    }
+}

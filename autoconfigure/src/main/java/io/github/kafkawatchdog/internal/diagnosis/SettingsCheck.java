@@ -1,0 +1,66 @@
+package io.github.kafkawatchdog.internal.diagnosis;
+
+import io.github.kafkawatchdog.internal.dispatch.Plan;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Settings;
+import io.github.kafkawatchdog.internal.support.Words;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds settings that are legal but do not fit together. */
+public final class SettingsCheck {
+
+    private SettingsCheck() {}
+
+    /** Returns what is amiss with one consumer's settings. */
+    public static List<String> atStart(Plan plan) {
+        List<String> warnings = new ArrayList<>();
+        ClientSettings client = plan.client();
+        Settings settings = plan.settings();
+        boolean classic = client.protocol() != ClientSettings.Protocol.CONSUMER;
+        if (classic && client.heartbeat().multipliedBy(3).compareTo(client.session()) > 0) {
+            warnings.add(
+                    "heartbeat.interval.ms=%d is above a third of session.timeout.ms=%d, so two lost heartbeats can end the session. Use %d or less."
+                            .formatted(
+                                    client.heartbeat().toMillis(),
+                                    client.session().toMillis(),
+                                    client.session().toMillis() / 3));
+        }
+        if (settings.budget().multipliedBy(2).compareTo(client.interval()) > 0) {
+            warnings.add(
+                    "budget=%s is above half of max.poll.interval.ms=%d, which leaves only %s for the last record. Use 50%% or less."
+                            .formatted(
+                                    Words.time(settings.budget()),
+                                    client.interval().toMillis(),
+                                    Words.time(client.interval().minus(settings.budget()))));
+        }
+        Duration transaction = plan.traits().transactionTimeout();
+        boolean keepAlive = !settings.keepAlive().isZero();
+        Duration longest = keepAlive ? settings.keepAlive() : settings.budget();
+        if (transaction != null && transaction.compareTo(longest) < 0) {
+            warnings.add(
+                    "transaction.timeout.ms=%d is shorter than %s=%s, so the broker aborts a long call's transaction first. Raise it on the producer, or lower %2$s."
+                            .formatted(
+                                    transaction.toMillis(), keepAlive ? "keep-alive" : "budget", Words.time(longest)));
+        }
+        return warnings;
+    }
+
+    /** Returns a remark if a full poll would take over half the interval and fewer records would not. */
+    public static @Nullable String onCost(ClientSettings client, long recordCost, long fixedCost) {
+        long half = client.interval().toNanos() / 2;
+        long fullPoll = fixedCost + recordCost * client.maxPollRecords();
+        if (fullPoll <= half || fixedCost + recordCost > half) {
+            return null;
+        }
+        return "At %s a record, a full poll of %d takes %s, over half of max.poll.interval.ms=%d. max.poll.records=%d would not."
+                .formatted(
+                        Words.time(recordCost),
+                        client.maxPollRecords(),
+                        Words.time(fullPoll),
+                        client.interval().toMillis(),
+                        (half - fixedCost) / recordCost);
+    }
+}

@@ -1,0 +1,203 @@
+package io.github.kafkawatchdog.internal.dispatch;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records that have left the client and not yet been handed out: at most one poll's.
+ *
+ * <p>A record leaves here in three ways only: it is handed out, the client has been sought, or the partition has been
+ * given up. Until then, the position of its partition is the first held record.
+ */
+final class Held<K, V> {
+
+    /** Long enough for a round trip to the client's background thread. */
+    private static final Duration POSITION_TIMEOUT = Duration.ofMillis(500);
+
+    private final Consumer<K, V> client;
+    private final Map<TopicPartition, Run<K, V>> runs = new LinkedHashMap<>();
+
+    /** Partitions that were sought in the middle of their records. They go first when they come back. */
+    private final Set<TopicPartition> retried = new LinkedHashSet<>();
+
+    Held(Consumer<K, V> client) {
+        this.client = client;
+    }
+
+    void add(ConsumerRecords<K, V> polled) {
+        if (!retried.isEmpty()) {
+            // A slice that succeeds resets Spring's retry count, so a poison record would be retried for ever.
+            retried.removeIf(partition -> add(partition, polled));
+        }
+        for (TopicPartition partition : polled.partitions()) {
+            add(partition, polled);
+        }
+    }
+
+    private boolean add(TopicPartition partition, ConsumerRecords<K, V> polled) {
+        List<ConsumerRecord<K, V>> records = polled.records(partition);
+        Run<K, V> earlier = runs.get(partition);
+        if (records.isEmpty()) {
+            return false;
+        }
+        if (earlier == null || earlier.held() == 0) {
+            runs.put(partition, new Run<>(partition, records, polled));
+            return true;
+        }
+        // The partition was added just above, or a callback resumed it during a paused poll.
+        long last = earlier.records.get(earlier.size - 1).offset();
+        List<ConsumerRecord<K, V>> joined = new ArrayList<>(earlier.records.subList(earlier.next, earlier.size));
+        records.stream().filter(record -> record.offset() > last).forEach(joined::add);
+        runs.put(partition, new Run<>(partition, joined, polled));
+        return true;
+    }
+
+    Collection<Run<K, V>> runs() {
+        return runs.values();
+    }
+
+    int count() {
+        int count = 0;
+        for (Run<K, V> run : runs.values()) {
+            count += run.held();
+        }
+        return count;
+    }
+
+    boolean anyOutside(Set<TopicPartition> paused) {
+        return runs.values().stream().anyMatch(run -> run.held() > 0 && !paused.contains(run.partition));
+    }
+
+    /** Forgets the runs that are used up. Call it only when no batch refers to them any more. */
+    void prune() {
+        runs.values().removeIf(run -> run.held() == 0 && !run.clientIsElsewhere());
+    }
+
+    /** Takes note of a seek that has succeeded, and returns whether it was among this poll's partitions. */
+    boolean sought(TopicPartition partition) {
+        boolean known = release(partition);
+        if (known) {
+            retried.add(partition);
+        }
+        return known;
+    }
+
+    void givenUp(Collection<TopicPartition> partitions) {
+        for (TopicPartition partition : partitions) {
+            release(partition);
+            retried.remove(partition);
+        }
+    }
+
+    void clear() {
+        givenUp(List.copyOf(runs.keySet()));
+        retried.clear();
+    }
+
+    private boolean release(TopicPartition partition) {
+        Run<K, V> run = runs.remove(partition);
+        if (run != null) {
+            run.released = true;
+        }
+        return run != null;
+    }
+
+    /** Puts the client's positions on the first held records, and keeps the records. */
+    void alignClient() {
+        for (Run<K, V> run : runs.values()) {
+            align(run);
+        }
+    }
+
+    /** Gives the records back to the client, which will fetch them again. */
+    void rewind() {
+        for (Run<K, V> run : List.copyOf(runs.values())) {
+            if (align(run)) {
+                release(run.partition);
+            }
+        }
+    }
+
+    private boolean align(Run<K, V> run) {
+        try {
+            if (run.clientIsElsewhere()) {
+                run.moveClient(client);
+            }
+            return true;
+        } catch (IllegalStateException notAssigned) {
+            // The records stay held: only the rebalance callback may say that they are no longer ours.
+            return false;
+        }
+    }
+
+    /** Returns the position if it is not the client's own. */
+    @Nullable
+    OffsetAndMetadata position(TopicPartition partition) {
+        Run<K, V> run = runs.get(partition);
+        return run != null && run.clientIsElsewhere() ? run.position() : null;
+    }
+
+    /** Returns what a commit without arguments must commit, if that is not the client's own positions. */
+    @Nullable
+    Map<TopicPartition, OffsetAndMetadata> positions() {
+        if (runs.values().stream().noneMatch(Run::clientIsElsewhere)) {
+            return null;
+        }
+        Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
+        for (TopicPartition partition : client.assignment()) {
+            Run<K, V> run = runs.get(partition);
+            OffsetAndMetadata position = run != null ? run.position() : clientPosition(partition);
+            if (position != null) {
+                positions.put(partition, position);
+            }
+        }
+        return positions;
+    }
+
+    private @Nullable OffsetAndMetadata clientPosition(TopicPartition partition) {
+        try {
+            return new OffsetAndMetadata(client.position(partition, POSITION_TIMEOUT));
+        } catch (TimeoutException noPositionYet) {
+            // The client's own commit leaves such a partition out too.
+            return null;
+        } catch (WakeupException wakeup) {
+            // An asynchronous commit never throws this, so it is left for the next call that blocks.
+            try {
+                return clientPosition(partition);
+            } finally {
+                client.wakeup();
+            }
+        }
+    }
+
+    /** Keeps a commit from covering records that were handed back, should its maker have copied the batch before. */
+    Map<TopicPartition, OffsetAndMetadata> clamp(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        Map<TopicPartition, OffsetAndMetadata> clamped = null;
+        for (Map.Entry<TopicPartition, OffsetAndMetadata> entry : offsets.entrySet()) {
+            Run<K, V> run = runs.get(entry.getKey());
+            if (run != null
+                    && run.handedBack
+                    && run.held() > 0
+                    && entry.getValue().offset() > run.position().offset()) {
+                clamped = clamped != null ? clamped : new HashMap<>(offsets);
+                clamped.put(entry.getKey(), run.position());
+            }
+        }
+        return clamped != null ? clamped : offsets;
+    }
+}

@@ -1,0 +1,310 @@
+package io.github.kafkawatchdog.internal.membership;
+
+import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.event.Departure;
+import io.github.kafkawatchdog.event.PartitionsChanged;
+import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.support.Words;
+import io.github.kafkawatchdog.report.CommitFailure;
+import io.github.kafkawatchdog.report.ConsumerId;
+import io.github.kafkawatchdog.report.ConsumerReport;
+import io.github.kafkawatchdog.report.GroupState;
+import io.github.kafkawatchdog.report.Phase;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.UnreleasedInstanceIdException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One consumer's standing in its group.
+ *
+ * <p>The coordinator's state is not public, so it is pieced together from callbacks, exceptions, the client's metrics
+ * and the gap. A departure is recorded once, at the first sure sign, and the case stays closed until the member is
+ * back. Several threads report here; all state is guarded by this object's monitor, which is never held across a call
+ * that can block: events go to a queue, and are announced by the caller afterwards.
+ */
+public final class Membership {
+
+    /** How long the client's heartbeat thread is given to act on an expired poll timer. */
+    private static final long GRACE = Duration.ofMillis(300).toNanos();
+
+    /** What a departure's record needs from elsewhere. No method may block. */
+    public interface Witness {
+        @Nullable
+        Long uncommitted();
+
+        /** The length of the process's last standstill, if it was recent. */
+        long stall();
+
+        String advice(Cause cause, Phase phase);
+    }
+
+    private final ConsumerId id;
+    private final ClientSettings client;
+    private final ClientMetrics metrics;
+    private final Heartbeats heartbeats;
+    private final Witness witness;
+    private final Queue<WatchdogEvent> outbox;
+    private final Set<TopicPartition> assignment = new HashSet<>();
+    private final Rounds rounds;
+
+    private volatile boolean subscribed;
+    private volatile boolean joining;
+    private volatile boolean undecided;
+    private GroupState state = GroupState.UNJOINED;
+    private String memberId = "";
+    private int generation = -1;
+    private boolean leaving;
+    private List<TopicPartition> lastOwned = List.of();
+    private Verdict.@Nullable Overrun overrun;
+    private long overrunSeenAt;
+
+    public Membership(
+            ConsumerId id,
+            ClientSettings client,
+            ClientMetrics metrics,
+            Witness witness,
+            Queue<WatchdogEvent> outbox,
+            long now) {
+        this.id = id;
+        this.client = client;
+        this.metrics = metrics;
+        this.heartbeats = new Heartbeats(metrics, client, now);
+        this.witness = witness;
+        this.outbox = outbox;
+        this.rounds = new Rounds(metrics);
+    }
+
+    /** False under manual assignment, which has no group to be evicted from. */
+    public boolean isSubscribed() {
+        return subscribed;
+    }
+
+    /** Whether a join is known to be in flight. Only the classic protocol has one. */
+    public boolean isJoining() {
+        return joining;
+    }
+
+    /** Like {@link #isJoining}, but also asks the client whether a join has been answered and awaits its sync. */
+    public synchronized boolean checkJoining(long now) {
+        if (state == GroupState.STABLE && rounds.joinWasAnswered()) {
+            rebalancing(now);
+        }
+        return joining;
+    }
+
+    public synchronized void subscribed(long now) {
+        rounds.begin(now, subscribed ? "the subscription changed" : "first join");
+        subscribed = true;
+        leaving = false;
+        if (state == GroupState.UNJOINED) {
+            heartbeats.joined(now);
+        }
+    }
+
+    public synchronized void rebalanceRequested(long now) {
+        rounds.begin(now, "enforceRebalance()");
+    }
+
+    public synchronized void revoked(
+            Collection<TopicPartition> partitions, @Nullable ConsumerGroupMetadata member, long now) {
+        changed(PartitionsChanged.Change.REVOKED, partitions);
+        if (!leaving && isMember()) {
+            rebalancing(now);
+            // A cooperative member gives partitions up at the end of one round, and starts another to pass them on.
+            boolean classic = client.protocol() != ClientSettings.Protocol.CONSUMER;
+            rounds.followUp(classic && member != null && member.generationId() != generation);
+        }
+    }
+
+    public synchronized void lost(Collection<TopicPartition> partitions, long now) {
+        changed(PartitionsChanged.Change.LOST, partitions);
+        if (!leaving && isMember()) {
+            Verdict verdict = judge("the client reported its partitions lost", now);
+            // The exception that explains it may still come out of this poll.
+            undecided = verdict.cause() == Cause.UNKNOWN;
+            if (!undecided) {
+                depart(verdict, now);
+            }
+        }
+    }
+
+    public synchronized void assigned(
+            Collection<TopicPartition> partitions, @Nullable ConsumerGroupMetadata member, long now) {
+        decide(now);
+        if (member != null) {
+            if (isMember() && !memberId.isEmpty() && !memberId.equals(member.memberId())) {
+                depart(judge("it came back under a new member id", now), now);
+            }
+            memberId = member.memberId();
+            generation = member.generationId();
+        }
+        changed(PartitionsChanged.Change.ASSIGNED, partitions);
+        lastOwned = Words.sorted(assignment);
+        joining = rounds.hasFollowUp();
+        state = joining ? GroupState.REBALANCING : GroupState.STABLE;
+        outbox.add(rounds.end(id, generation, lastOwned, now));
+        heartbeats.joined(now);
+        overrun = null;
+    }
+
+    /** A poll has ended; any loss that it reported is now as explained as it will get. */
+    public void pollEnded(long now) {
+        if (undecided) {
+            decide(now);
+        }
+    }
+
+    private synchronized void decide(long now) {
+        if (undecided) {
+            depart(judge("the client reported its partitions lost", now), now);
+        }
+    }
+
+    /** A poll or a commit threw. */
+    public synchronized void failed(Throwable exception, long now) {
+        String sign = "the client threw " + exception.getClass().getSimpleName();
+        boolean canDepart = subscribed && state != GroupState.EVICTED;
+        if (exception instanceof FencedInstanceIdException && canDepart) {
+            depart(new Verdict(Cause.FENCED, sign, now), now);
+        } else if (exception instanceof UnreleasedInstanceIdException && canDepart) {
+            depart(new Verdict(Cause.REFUSED, sign, now), now);
+        } else if (exception instanceof CommitFailedException && isMember()) {
+            // Alone it proves nothing: a commit can also just be older than the last rebalance.
+            Verdict verdict = judge(sign, now);
+            if (verdict.cause() != Cause.UNKNOWN) {
+                depart(verdict, now);
+            }
+        } else if (Ledger.classify(exception) == CommitFailure.REBALANCE_IN_PROGRESS && isMember()) {
+            rebalancing(now);
+        }
+    }
+
+    /** The client has not been polled for {@code unpolled}, which is past the interval. */
+    public synchronized void overran(long gap, long unpolled, long limit, boolean keptAlive, Phase phase, long now) {
+        long deadline = now - unpolled + client.interval().toNanos();
+        if (overrun == null || Math.abs(overrun.deadline() - deadline) > GRACE) {
+            overrunSeenAt = now;
+        }
+        overrun = new Verdict.Overrun(gap, limit, deadline, keptAlive, phase);
+    }
+
+    /**
+     * A hung thread gets no callback. But a client that was heartbeating when its poll timer ran out leaves by its own
+     * rule, so that much can be recorded while the thread still hangs.
+     */
+    public synchronized void stillOverrunning(long now) {
+        Verdict.Overrun current = overrun;
+        if (current != null
+                && isMember()
+                && now - overrunSeenAt >= GRACE
+                && heartbeats.flowedUntil(current.deadline())) {
+            depart(judge("poll() has not been called in time", now), now);
+        }
+    }
+
+    public synchronized void tick(long now) {
+        heartbeats.read(now);
+        // A gap that only just passed the limit may have gone unnoticed by the client.
+        if (overrun != null
+                && now - overrunSeenAt > heartbeats.session()
+                && heartbeats.silence(now) < heartbeats.pace()) {
+            overrun = null;
+        }
+    }
+
+    public synchronized void leaving() {
+        leaving = true;
+    }
+
+    public synchronized void left(@Nullable Long uncommitted, long now) {
+        if (isMember()) {
+            String evidence = client.staticMember()
+                    ? "the consumer closed; a static member's partitions wait for it until its session times out"
+                    : "the consumer unsubscribed or closed";
+            announce(new Verdict(Cause.GRACEFUL, evidence, now), uncommitted, now);
+        }
+        subscribed = false;
+        joining = false;
+        state = state == GroupState.EVICTED ? state : GroupState.UNJOINED;
+        assignment.clear();
+    }
+
+    /** Returns how long the coordinator has not answered, if that is worth an alarm. */
+    public synchronized @Nullable Duration unreachable(double share, long now) {
+        long patience = isMember()
+                ? Math.max((long) (share * heartbeats.session()), 2 * heartbeats.pace() + GRACE)
+                : heartbeats.session();
+        long silence = heartbeats.silence(now);
+        return subscribed && silence >= patience && heartbeats.isUnanswered(now) ? Duration.ofNanos(silence) : null;
+    }
+
+    public synchronized ConsumerReport.Group report(long now) {
+        return new ConsumerReport.Group(
+                state,
+                subscribed || generation >= 0 ? client.protocol().label() : "manual",
+                memberId,
+                generation,
+                Words.sorted(assignment),
+                isMember() ? Duration.ofNanos(heartbeats.silence(now)) : null);
+    }
+
+    /** Takes a manual assignment. */
+    public synchronized void assignedByHand(Collection<TopicPartition> partitions) {
+        assignment.clear();
+        assignment.addAll(partitions);
+    }
+
+    private boolean isMember() {
+        return state == GroupState.STABLE || state == GroupState.REBALANCING;
+    }
+
+    private void rebalancing(long now) {
+        state = GroupState.REBALANCING;
+        joining = client.protocol() != ClientSettings.Protocol.CONSUMER;
+        rounds.begin(now, Rounds.UNKNOWN);
+    }
+
+    private void changed(PartitionsChanged.Change change, Collection<TopicPartition> partitions) {
+        if (change == PartitionsChanged.Change.ASSIGNED) {
+            assignment.addAll(partitions);
+        } else {
+            partitions.forEach(assignment::remove);
+        }
+        outbox.add(new PartitionsChanged(id, Instant.now(), change, Words.sorted(partitions)));
+    }
+
+    private Verdict judge(String sign, long now) {
+        return Verdict.of(sign, overrun, heartbeats, witness.stall(), now);
+    }
+
+    private void depart(Verdict verdict, long now) {
+        announce(verdict, witness.uncommitted(), now);
+        state = GroupState.EVICTED;
+        joining = false;
+        undecided = false;
+        rounds.departed(verdict);
+    }
+
+    private void announce(Verdict verdict, @Nullable Long uncommitted, long now) {
+        outbox.add(new Departure(
+                id,
+                Instant.now(),
+                verdict.cause(),
+                verdict.evidence(),
+                witness.advice(verdict.cause(), overrun != null ? overrun.phase() : Phase.LISTENER),
+                Duration.ofNanos(Math.max(0, now - verdict.since())),
+                lastOwned,
+                uncommitted));
+    }
+}

@@ -1,0 +1,10 @@
+package io.github.kafkawatchdog.internal.support;
+
+/** The monotonic clock. Only differences between its readings mean anything. */
+@FunctionalInterface
+public interface Ticker {
+
+    Ticker SYSTEM = System::nanoTime;
+
+    long nanos();
+}

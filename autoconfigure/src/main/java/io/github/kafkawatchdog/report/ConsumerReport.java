@@ -1,0 +1,97 @@
+package io.github.kafkawatchdog.report;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A snapshot of one watched consumer.
+ *
+ * @param id who it is
+ * @param condition its health, capped by {@code worst-status}
+ * @param findings why it is not {@code UP}
+ * @param gap its poll gap
+ * @param work what it is working on
+ * @param group its standing in the group
+ * @param commits its commits so far
+ * @param settings the settings in force, by name
+ */
+public record ConsumerReport(
+        ConsumerId id,
+        Condition condition,
+        List<Finding> findings,
+        Gap gap,
+        Work work,
+        Group group,
+        Commits commits,
+        Map<String, String> settings) {
+
+    /**
+     * The time between two polls.
+     *
+     * @param current the gap in progress
+     * @param limit the gap at which the consumer loses its membership
+     * @param warnAt the gap at which health degrades
+     * @param p99 the P99 over the window
+     * @param max the longest gap in the window
+     * @param uncut the gap that the container would have without the watchdog
+     * @param keptAlive whether the watchdog is polling for a long call
+     */
+    public record Gap(
+            Duration current,
+            Duration limit,
+            Duration warnAt,
+            Duration p99,
+            Duration max,
+            Duration uncut,
+            boolean keptAlive) {}
+
+    /**
+     * The records on their way through the listener.
+     *
+     * @param dispatch how they are handed out
+     * @param why the reason for that choice
+     * @param phase what the consumer's thread is doing
+     * @param inHand the record being worked on, if any
+     * @param held records taken from the client and not yet handed out
+     * @param recordCost the recent work time a record
+     * @param backlog records waiting, held ones included; measured only once the uncut gap reaches {@code warn-at}
+     */
+    public record Work(
+            Dispatch dispatch,
+            String why,
+            Phase phase,
+            @Nullable InHand inHand,
+            int held,
+            Duration recordCost,
+            @Nullable Long backlog) {}
+
+    /**
+     * The consumer as its coordinator sees it, as far as the client lets that be known.
+     *
+     * @param state where it stands
+     * @param protocol {@code eager}, {@code cooperative}, {@code consumer}, or {@code manual} without a subscription
+     * @param memberId the member id, empty until it joins
+     * @param generation the generation or member epoch at the last rebalance, -1 until it joins
+     * @param assignment the partitions it owns
+     * @param lastHeartbeat the age of the last answered heartbeat, if it is a member
+     */
+    public record Group(
+            GroupState state,
+            String protocol,
+            String memberId,
+            int generation,
+            List<TopicPartition> assignment,
+            @Nullable Duration lastHeartbeat) {}
+
+    /**
+     * Commits made through the consumer. Auto-commits and transactions do not pass the watchdog.
+     *
+     * @param count how many succeeded
+     * @param lastLatency how long the last one took
+     * @param failures how many failed, by kind
+     */
+    public record Commits(long count, Duration lastLatency, Map<CommitFailure, Long> failures) {}
+}

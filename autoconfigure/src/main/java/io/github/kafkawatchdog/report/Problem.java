@@ -1,0 +1,24 @@
+package io.github.kafkawatchdog.report;
+
+/** A reason for a consumer not to be {@link Condition#UP}. */
+public enum Problem implements Labelled {
+    /** The gap in progress has reached {@code warn-at}. */
+    SLOW_GAP,
+    /** The P99 of the gap over the window has reached {@code warn-at}. */
+    SLOW_P99,
+    /** The gap in progress has passed its limit. */
+    PAST_LIMIT,
+    /** The uncut gap has reached {@code warn-at}, and the backlog is not falling. */
+    FALLING_BEHIND,
+    /** The consumer polls but gets nowhere. */
+    STALLED,
+    /** The coordinator does not answer. */
+    UNREACHABLE,
+    /** The consumer's thread died, or its container stopped on an error. */
+    DEAD;
+
+    /** Returns the condition that this problem means, before {@code worst-status} caps it. */
+    public Condition condition() {
+        return this == PAST_LIMIT || this == DEAD ? Condition.DOWN : Condition.DEGRADED;
+    }
+}
