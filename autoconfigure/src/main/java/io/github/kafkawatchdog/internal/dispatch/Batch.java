@@ -59,7 +59,7 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         void accept(TopicPartition partition, long from, long to);
     }
 
-    @SuppressWarnings("deprecation") // the only constructor that client 3.9 has
+    @SuppressWarnings({"deprecation", "removal"}) // the only constructor that client 3.9 has
     Batch(List<Part<K, V>> parts, @Nullable ConsumerRecords<K, V> freshPoll) {
         super(Map.of());
         this.parts = parts;

@@ -83,7 +83,7 @@ final class SliceSizer {
             // If more records took clearly less time, the costs have changed and the two calls cannot be compared.
             fixed = ofMore < 0.85 * ofFewer ? 0 : Math.max(0, ofFewer - fewer * perRecord);
         }
-        fixed = Math.min(fixed, took);
+        fixed = Math.min(fixed, (double) took);
     }
 
     private boolean isSteady() {

@@ -51,7 +51,6 @@ public final class Membership {
 
     private final ConsumerId id;
     private final ClientSettings client;
-    private final ClientMetrics metrics;
     private final Heartbeats heartbeats;
     private final Witness witness;
     private final Queue<WatchdogEvent> outbox;
@@ -78,7 +77,6 @@ public final class Membership {
             long now) {
         this.id = id;
         this.client = client;
-        this.metrics = metrics;
         this.heartbeats = new Heartbeats(metrics, client, now);
         this.witness = witness;
         this.outbox = outbox;

@@ -82,14 +82,14 @@ final class ConsumerMeters implements Tally {
         }
     }
 
-    private void registerGauges(double interval) {
+    private void registerGauges(long interval) {
         gauge("poll.gap.ms", "P99 of the gap over the window", Tags.of("quantile", "0.99"), it -> it.p99() / 1e6);
         gauge("poll.gap.ratio", "The gap in progress over its limit", Tags.empty(), Readings::gapRatio);
         gauge(
                 "uncut.gap.ratio",
                 "The gap without the watchdog, over the interval",
                 Tags.empty(),
-                it -> it.uncut() / interval);
+                it -> (double) it.uncut() / interval);
         gauge("warn.at.ratio", "The share of the limit at which health degrades", Tags.empty(), Readings::warnShare);
         gauge("held.records", "Records taken from the client and not yet handed out", Tags.empty(), Readings::held);
         gauge("kept.alive", "1 while a long call is being kept alive", Tags.empty(), it -> it.isKeptAlive() ? 1 : 0);

@@ -78,11 +78,7 @@ public final class Progress {
 
     /** Restarts the clock of each pause that someone asked for, so that only the time after a resume counts. */
     public void excuse(Predicate<TopicPartition> pauseRequested, long now) {
-        for (TopicPartition partition : pausedSince.keySet()) {
-            if (pauseRequested.test(partition)) {
-                pausedSince.replace(partition, now);
-            }
-        }
+        pausedSince.replaceAll((partition, since) -> pauseRequested.test(partition) ? now : since);
     }
 
     /** Returns why the consumer is stalled, if it is. */
