@@ -50,6 +50,9 @@ logging:
     root: warn
     kafka: error
     org.apache.kafka: error
+    # The watchdog's warnings would bury the replay's progress. The live mode shows them.
+    io.github.kafkawatchdog: "off"
+    io.github.kafkawatchdog.sample: warn
 
 ---
 spring.config.activate.on-profile: live

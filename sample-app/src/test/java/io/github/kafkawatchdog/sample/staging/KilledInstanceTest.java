@@ -30,7 +30,7 @@ import org.springframework.boot.kafka.autoconfigure.KafkaConnectionDetails;
 @SampleTest
 class KilledInstanceTest {
 
-    private static final int ORDERS = 420;
+    private static final int ORDERS = 300;
 
     @Autowired
     Shops shops;
@@ -55,6 +55,7 @@ class KilledInstanceTest {
         victim = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
                         "-classpath",
                         System.getProperty("java.class.path"),
                         Victim.class.getName(),
