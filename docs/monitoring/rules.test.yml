@@ -88,6 +88,16 @@ tests:
               summary: The P99 of the poll gap in orders is 60% of its limit.
               runbook_url: docs/runbook.md#slow-gap
 
+  - name: the P99 is not compared with a limit that is shorter for a moment
+    interval: 1m
+    input_series:
+      # A 15-minute call under a keep-alive of 30m, then the interval while idle, then the session timeout in a join.
+      - {series: 'kafka_watchdog_poll_gap_ms{group="orders", quantile="0.99"}', values: '0x14 900000x10'}
+      - {series: 'kafka_watchdog_poll_gap_limit_seconds{group="orders"}', values: '1800x14 300x8 45 300'}
+      - {series: 'kafka_watchdog_warn_at_ratio{group="orders"}', values: '0.6x25'}
+    promql_expr_test:
+      - {eval_time: 25m, expr: 'count_over_time(ALERTS[1h])'}
+
   - name: each lasting problem has its own alert
     interval: 1m
     input_series:

@@ -18,10 +18,13 @@ groups:
             A call is being kept alive: its limit is keep-alive, not the interval.{{ end }}
           runbook_url: docs/runbook.md#{{ if lt $value 1.0 }}slow-gap{{ else }}past-limit{{ end }}
 
+      # The limit is that of the gap in progress. It dips in a join, and between calls under keep-alive, so finished
+      # gaps are compared with its recent peak.
       - alert: KafkaWatchdogSlowP99
         expr: |
           max by (application, group) (
-            kafka_watchdog_poll_gap_ms{quantile="0.99"} / 1000 / ignoring (quantile) kafka_watchdog_poll_gap_limit_seconds
+            kafka_watchdog_poll_gap_ms{quantile="0.99"} / 1000
+              / ignoring (quantile) max_over_time(kafka_watchdog_poll_gap_limit_seconds[1h])
               >= kafka_watchdog_warn_at_ratio
           )
         labels:
