@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.testkit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -82,7 +83,7 @@ public final class Topic {
 
     /** The records that a consumer is due: all that were sent here, less the aborted. */
     public Set<RecordId> sent() {
-        return Set.copyOf(sent);
+        return new HashSet<>(sent);
     }
 
     public Map<TopicPartition, Long> endOffsets() {
