@@ -165,9 +165,10 @@ final class Commits {
         }
     }
 
-    /** On the way out, sees a rebalance through so that the parked offsets can be committed. */
+    /** On the way out, sees a rebalance through so that the parked offsets can be committed. Another member may hold it up for a slice, and the client's own close would wait for it too. */
     void landParked() {
-        long giveUpAt = watch.ticker.nanos() + patience().toNanos();
+        long giveUpAt =
+                watch.ticker.nanos() + patience().toNanos() + watch.plan().sliceTarget();
         while (!commitParked() && watch.ticker.nanos() - giveUpAt < 0) {
             try {
                 dispatcher.pollWhileLeaving(BETWEEN_TRIES);

@@ -139,6 +139,8 @@ final class Decorated<K, V> {
         if (watch.isClosed()) {
             return Calls.forward(client, method, args);
         }
+        // Throws if another thread is inside the client. That thread goes on, so its held records must stay.
+        client.assignment();
         Long uncommitted = null;
         try {
             watch.pace.checkOverrun(watch.ticker.nanos());

@@ -100,7 +100,11 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
     }
 
     @Override
-    public final int count() {
+    public int count() {
+        return size();
+    }
+
+    final int size() {
         int count = 0;
         for (Part<K, V> part : parts) {
             count += end(part) - part.from;
@@ -110,7 +114,7 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
 
     @Override
     public final boolean isEmpty() {
-        return count() == 0;
+        return size() == 0;
     }
 
     /** Agrees with what has been handed out so far. */
@@ -156,7 +160,7 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         }
         Part<K, V> first = parts.get(0);
         record = first.run.records.get(first.from);
-        return new InHand(record.topic(), record.partition(), record.offset(), count());
+        return new InHand(record.topic(), record.partition(), record.offset(), size());
     }
 
     final @Nullable Part<K, V> part(TopicPartition partition) {

@@ -75,9 +75,10 @@ public final class Dispatcher<K, V> {
      * @param overran whether the gap passed its limit, so that another member may own the held records
      */
     public int endBatch(long work, boolean overran) {
-        int count = seal();
+        int count = seal(false);
         slicer.worked(count, work);
         mustRewind |= overran;
+        alignIfCommitsInBackground();
         held.prune();
         return count;
     }
@@ -99,7 +100,11 @@ public final class Dispatcher<K, V> {
                 if (held.count() > 0) {
                     return serve(client.paused(), null);
                 }
-            } else if (!paused.containsAll(client.assignment())) {
+            } else if (paused.containsAll(client.assignment())) {
+                pollPaused(timeout);
+                return serve(client.paused(), null);
+            } else {
+                // Only paused partitions have records here. They go back, so that the others can be fetched.
                 held.rewind();
             }
         } else if (needsOwnPoll(work)) {
@@ -226,17 +231,20 @@ public final class Dispatcher<K, V> {
         };
     }
 
-    private int seal() {
+    private int seal(boolean stopping) {
         Batch<K, V> ended = batch;
         if (ended == null) {
             return 0;
         }
         batch = null;
+        if (ended instanceof Slice<K, V> slice && plan.traits().container() && dispatch != Dispatch.OBSERVED) {
+            slice.takeBackIfAbandoned(stopping);
+        }
         ended.sealed = true;
         if (ended instanceof CutBatch<K, V> cut && cut.wasListed()) {
             dispatch = Dispatch.SLICED;
         }
-        return ended.count();
+        return ended.size();
     }
 
     /** Auto-commit reads the client's own positions, in its polls and at close. */
@@ -315,10 +323,7 @@ public final class Dispatcher<K, V> {
 
     /** The consumer is about to unsubscribe or close. Its callbacks may still commit or ask for positions. */
     public void leaving() {
-        if (batch instanceof Slice<K, V> slice && plan.traits().container() && dispatch != Dispatch.OBSERVED) {
-            slice.takeBackIfUnread();
-        }
-        seal();
+        seal(true);
         alignIfAutoCommit();
     }
 

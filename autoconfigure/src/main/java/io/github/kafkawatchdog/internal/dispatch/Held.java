@@ -13,6 +13,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.WakeupException;
@@ -97,8 +98,17 @@ final class Held<K, V> {
         return known;
     }
 
+    /** The client is sought too: under {@code group.protocol=consumer}, it keeps a partition whose callback threw. */
     void givenUp(Collection<TopicPartition> partitions) {
         for (TopicPartition partition : partitions) {
+            Run<K, V> run = runs.get(partition);
+            try {
+                if (run != null) {
+                    align(run);
+                }
+            } catch (KafkaException seekFailed) {
+                // Thrown on, it would be what makes the callback fail and the partition stay.
+            }
             release(partition);
             retried.remove(partition);
         }

@@ -53,8 +53,7 @@ public final class PausedPolls<K, V> {
     /** Resumes what this class paused. Does something outside a paused poll only if resuming failed there. */
     public void resume() {
         if (!own.isEmpty()) {
-            own.retainAll(client.assignment());
-            client.resume(List.copyOf(own));
+            onAssigned(own, client::resume);
             own.clear();
         }
     }
@@ -77,7 +76,22 @@ public final class PausedPolls<K, V> {
                 partitions.stream().filter(it -> !paused.contains(it)).toList();
         if (!running.isEmpty()) {
             own.addAll(running);
-            client.pause(running);
+            onAssigned(running, client::pause);
+        }
+    }
+
+    /** Under {@code group.protocol=consumer}, a background thread can drop a revoked partition between two calls. */
+    private void onAssigned(
+            Collection<TopicPartition> partitions, java.util.function.Consumer<List<TopicPartition>> call) {
+        List<TopicPartition> assigned =
+                partitions.stream().filter(client.assignment()::contains).toList();
+        try {
+            call.accept(assigned);
+        } catch (IllegalStateException e) {
+            if (client.assignment().containsAll(assigned)) {
+                throw e;
+            }
+            onAssigned(assigned, call);
         }
     }
 }

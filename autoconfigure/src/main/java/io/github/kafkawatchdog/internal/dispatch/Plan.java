@@ -52,7 +52,7 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
                 Math.min(settings.budget().toNanos(), client.limitWhileJoining().toNanos()) / 8);
     }
 
-    long sliceTarget() {
+    public long sliceTarget() {
         return Math.min(
                 Math.min(LONGEST_SLICE, breakAfter() / 2),
                 client.limitWhileJoining().toNanos() / 3);

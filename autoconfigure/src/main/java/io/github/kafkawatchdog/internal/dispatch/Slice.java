@@ -25,6 +25,7 @@ final class Slice<K, V> extends Batch<K, V> {
     private final @Nullable Terms terms;
     private Set<ConsumerRecord<?, ?>> handedBack = Set.of();
     private boolean read;
+    private boolean counted;
     private boolean worked;
 
     /** Without terms, nothing can be handed back. */
@@ -49,9 +50,18 @@ final class Slice<K, V> extends Batch<K, V> {
         return new Walk();
     }
 
-    /** A container that is stopped during a poll drops the result without a look. */
-    void takeBackIfUnread() {
-        if (!read && !sealed) {
+    @Override
+    public int count() {
+        counted = true;
+        return size();
+    }
+
+    /**
+     * A container drops a poll's result if a commit right after the poll throws, or if it was stopped meanwhile. Only
+     * then has it not even counted the records, or stopped without reading them.
+     */
+    void takeBackIfAbandoned(boolean stopping) {
+        if (!read && (stopping || !counted)) {
             for (Part<K, V> part : parts) {
                 part.handOutUpTo(part.from);
             }

@@ -1,21 +1,24 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
 import java.time.Duration;
+import java.util.Arrays;
 
 /**
  * Judges from earlier calls how many records the next slice may have.
  *
- * <p>A call costs a fixed time plus a time a record. Until two calls of different sizes show otherwise, all of it is
- * put down to the records, which can only make a slice too small. A call over the target therefore shrinks the next
- * one, and if that is no quicker, the cost is fixed and slices grow again. Growth that the last call does not prove
- * safe needs three calls of about the same length, and comes in steps.
+ * <p>A call costs a fixed time plus a time a record. Putting all of it down to the records can only make a slice too
+ * small, so that is the rule. A call over the target therefore shrinks the next one, and if that is no quicker, the
+ * cost is fixed and slices grow again. They grow in steps, and a step that the last call does not prove safe needs
+ * several calls of about the same length.
  */
 final class SliceSizer {
 
     private static final int MOST_AT_FIRST = 16;
     private static final long GUESSED_RECORD_COST = Duration.ofSeconds(2).toNanos();
+    private static final int REMEMBERED = 8;
+    private static final int STEADY_CALLS = 5;
 
-    /** The share of a call that may be jitter. It is charged to the records, so none ever looks free. */
+    /** The share of a fixed cost that may be jitter. It is charged to the records, so none ever looks free. */
     private static final double JITTER = 0.03;
 
     /** The share of the limit that a slice may be planned to take. */
@@ -24,9 +27,13 @@ final class SliceSizer {
     private final long target;
     private final long interval;
     private final long joinLimit;
-    private final long[] lastCalls = new long[3];
+
+    // The last calls, newest first.
+    private final long[] times = new long[REMEMBERED];
+    private final int[] counts = new int[REMEMBERED];
+    private int calls;
+
     private int size;
-    private int lastCount;
     private double fixed;
     private boolean triedSeveral;
     private boolean steppedUp;
@@ -54,41 +61,72 @@ final class SliceSizer {
     }
 
     void completed(int count, long nanos) {
-        long took = Math.max(1, nanos);
-        estimateFixedCost(count, took);
-        System.arraycopy(lastCalls, 0, lastCalls, 1, lastCalls.length - 1);
-        lastCalls[0] = took;
-        lastCount = count;
-        triedSeveral |= count > 1;
-
-        // Where even an empty call would outlast the session, only the interval is left to plan for.
-        long limit = fixed > joinLimit / 2.0 ? interval : joinLimit;
-        double forRecords = Math.max(target - fixed, Math.min(fixed, (limit - fixed) / 2));
-        double wanted = forRecords * count / (took - fixed + JITTER * fixed);
-        double proven = Math.max(count, HEADROOM * limit * count / took);
-        double step = isSteady() ? count * (steppedUp ? 4.0 : 2.0) : 0;
-        // Single records say nothing about the fixed cost, so two are tried whenever that is safe or still unknown.
-        boolean probe = count == 1 && (!triedSeveral || (isSteady() && proven >= 2));
-        size = (int) Math.max(probe ? 2 : 1, Math.min(wanted, Math.max(proven, step)));
-        steppedUp = size > proven;
-    }
-
-    private void estimateFixedCost(int count, long took) {
-        int fewer = Math.min(count, lastCount);
-        int more = Math.max(count, lastCount);
-        if (fewer > 0 && more >= 1.5 * fewer) {
-            long ofFewer = count == fewer ? took : lastCalls[0];
-            long ofMore = count == fewer ? lastCalls[0] : took;
-            double perRecord = Math.max(0, (double) (ofMore - ofFewer) / (more - fewer));
-            // If more records took clearly less time, the costs have changed and the two calls cannot be compared.
-            fixed = ofMore < 0.85 * ofFewer ? 0 : Math.max(0, ofFewer - fewer * perRecord);
+        remember(count, Math.max(1, nanos));
+        estimateFixedCost();
+        double next = inProportion();
+        boolean steady = false;
+        if (times[0] > target / 2) {
+            steady = calls >= STEADY_CALLS && shortest(STEADY_CALLS) >= 0.9 * longest(STEADY_CALLS);
+            // Costs that merely vary can look fixed for a call or two, but then some recent call was quick.
+            next = Math.max(
+                    next, withFixedCost(steady ? fixed : Math.min(fixed, (double) shortest(REMEMBERED)), steady));
         }
-        fixed = Math.min(fixed, (double) took);
+        // Single records say nothing about the fixed cost, so two are tried whenever that is safe or still unknown.
+        boolean probe = count == 1 && (!triedSeveral || (steady && 2 * nanos <= HEADROOM * joinLimit));
+        size = (int) Math.max(probe ? 2 : 1, next);
+        steppedUp = steady && size > count;
     }
 
-    private boolean isSteady() {
-        long shortest = Math.min(lastCalls[0], Math.min(lastCalls[1], lastCalls[2]));
-        long longest = Math.max(lastCalls[0], Math.max(lastCalls[1], lastCalls[2]));
-        return shortest >= 0.85 * longest;
+    private void remember(int count, long nanos) {
+        System.arraycopy(times, 0, times, 1, REMEMBERED - 1);
+        System.arraycopy(counts, 0, counts, 1, REMEMBERED - 1);
+        times[0] = nanos;
+        counts[0] = count;
+        calls = Math.min(calls + 1, REMEMBERED);
+        triedSeveral |= count > 1;
+    }
+
+    /** Small calls are pooled, so that one lucky record does not set the size. */
+    private double inProportion() {
+        long time = 0;
+        int records = 0;
+        for (int i = 0; i < calls && records < REMEMBERED; i++) {
+            time += times[i];
+            records += counts[i];
+        }
+        return target * Math.min((double) records / time, (double) counts[0] / times[0]);
+    }
+
+    private double withFixedCost(double cost, boolean steady) {
+        if (cost < target / 2.0) {
+            return 0;
+        }
+        int count = counts[0];
+        // Where even an empty call would outlast the session, only the interval is left to plan for.
+        long limit = cost > joinLimit / 2.0 ? interval : joinLimit;
+        double forRecords = Math.max(target - cost, Math.min(cost, (limit - cost) / 2));
+        double wanted = forRecords * count / (times[0] - cost + JITTER * cost);
+        double proven = Math.max(1, Math.min(2, HEADROOM * limit / times[0]));
+        return Math.min(wanted, count * (steady ? (steppedUp ? 4 : 2) : proven));
+    }
+
+    /** Draws a line through the last two calls, if their sizes differ enough. */
+    private void estimateFixedCost() {
+        int fewer = counts[0] < counts[1] ? 0 : 1;
+        int more = 1 - fewer;
+        if (counts[fewer] > 0 && counts[more] >= 1.5 * counts[fewer]) {
+            double perRecord = Math.max(0, (double) (times[more] - times[fewer]) / (counts[more] - counts[fewer]));
+            // If more records took clearly less time, the costs have changed and the two cannot be compared.
+            fixed = times[more] < 0.85 * times[fewer] ? 0 : Math.max(0, times[fewer] - counts[fewer] * perRecord);
+        }
+        fixed = Math.min(fixed, (double) times[0]);
+    }
+
+    private long shortest(int last) {
+        return Arrays.stream(times, 0, Math.min(last, calls)).min().orElse(0);
+    }
+
+    private long longest(int last) {
+        return Arrays.stream(times, 0, Math.min(last, calls)).max().orElse(0);
     }
 }

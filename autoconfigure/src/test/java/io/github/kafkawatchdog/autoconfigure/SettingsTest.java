@@ -1,0 +1,195 @@
+package io.github.kafkawatchdog.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.settings.Settings;
+import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.report.Condition;
+import io.github.kafkawatchdog.testkit.Logs;
+import io.github.kafkawatchdog.testkit.Wait;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+class SettingsTest {
+
+    private static final Duration INTERVAL = Duration.ofMinutes(5);
+
+    private final ApplicationContextRunner runner = new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(KafkaWatchdogAutoConfiguration.class));
+    private final List<String> warnings = new ArrayList<>();
+
+    private static ApplicationContextRunner with(ApplicationContextRunner runner, String... settings) {
+        return runner.withPropertyValues(
+                Arrays.stream(settings).map(it -> "kafka.watchdog." + it).toArray(String[]::new));
+    }
+
+    private Settings resolve(ApplicationContextRunner configured, String listener, String group) {
+        AtomicReference<Tunings> tunings = new AtomicReference<>();
+        configured.run(context -> tunings.set(context.getBean(Roster.class).tunings()));
+        return tunings.get().of(listener, group).resolve(INTERVAL, warnings);
+    }
+
+    private Settings resolve(String... settings) {
+        return resolve(with(runner, settings), "orders", "shop");
+    }
+
+    @Test
+    void defaultsAreThoseOfTheManual() {
+        assertThat(resolve())
+                .isEqualTo(new Settings(
+                        false,
+                        Duration.ofMinutes(2),
+                        Duration.ofMinutes(3),
+                        Duration.ofMinutes(10),
+                        Duration.ZERO,
+                        Condition.DOWN));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "30%,90",
+        "30 %,90",
+        "0.3,90",
+        ".3,90",
+        "33.5%,100.5",
+        "90s,90",
+        "90 s,90",
+        "90S,90",
+        "1m,60",
+        "PT1M,60",
+        "pt1m30s,90",
+        "1m30s,90",
+        "90000,90",
+        "90000ms,90"
+    })
+    void aBudgetIsReadAsPeopleTypeIt(String typed, double seconds) {
+        assertThat(resolve("budget=" + typed).budget()).isEqualTo(Duration.ofMillis((long) (seconds * 1000)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"off,0", "false,0", "0,0", "30m,30", "PT30M,30", "1800000,30"})
+    void keepAliveIsADurationOrOff(String typed, int minutes) {
+        assertThat(resolve("keep-alive=" + typed).keepAlive()).isEqualTo(Duration.ofMinutes(minutes));
+    }
+
+    @Test
+    void observingCapsHealthUnlessToldOtherwise() {
+        assertThat(resolve("mode=OBSERVE").worstStatus()).isEqualTo(Condition.DEGRADED);
+        assertThat(resolve("mode=observe", "worstStatus=down").worstStatus()).isEqualTo(Condition.DOWN);
+        assertThat(resolve("mode=PROTECT").observe()).isFalse();
+    }
+
+    @Test
+    void aListenersSettingsComeBeforeItsGroupsAndThoseBeforeTheGlobalOnes() {
+        Settings settings = resolve(
+                "budget=10%",
+                "window=1h", "listeners.shop.budget=20%", "listeners.shop.warn-at=50%", "listeners.orders.budget=30%");
+        assertThat(settings.budget()).isEqualTo(Duration.ofSeconds(90));
+        assertThat(settings.warnAt()).isEqualTo(Duration.ofSeconds(150));
+        assertThat(settings.window()).isEqualTo(Duration.ofHours(1));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "listeners.com.acme.orders.budget,com.acme.orders",
+        "listeners[com.acme.orders].budget,com.acme.orders",
+        "listeners.orderEvents.budget,orderEvents",
+        "listeners.order_events.budget,order_events"
+    })
+    void aNameMayHaveDotsCapitalsAndUnderscores(String key, String name) {
+        assertThat(resolve(with(runner, key + "=10%"), name, "shop").budget()).isEqualTo(Duration.ofSeconds(30));
+    }
+
+    @Test
+    void environmentVariablesWorkAndWinOverFiles() {
+        ApplicationContextRunner configured = with(runner, "listeners.order-events.warn-at=50%")
+                .withInitializer(context -> context.getEnvironment()
+                        .getPropertySources()
+                        .addFirst(new SystemEnvironmentPropertySource(
+                                "test-systemEnvironment",
+                                Map.of(
+                                        "KAFKA_WATCHDOG_KEEP_ALIVE",
+                                        "30m",
+                                        "KAFKA_WATCHDOG_WORSTSTATUS",
+                                        "degraded ",
+                                        "KAFKA_WATCHDOG_LISTENERS_ORDER_EVENTS_WARN_AT",
+                                        "80%"))));
+        Settings settings = resolve(configured, "order-events", "shop");
+        assertThat(settings.keepAlive()).isEqualTo(Duration.ofMinutes(30));
+        assertThat(settings.worstStatus()).isEqualTo(Condition.DEGRADED);
+        assertThat(settings.warnAt()).isEqualTo(Duration.ofMinutes(4));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "budget,120,120s",
+        "budget,1,40%",
+        "budget,100%,40%",
+        "budget,-5s,120s",
+        "budget,-0.4,0.4",
+        "budget,0,40%",
+        "budget,soon,40%",
+        "budget,1 20s,120s",
+        "budget,70%,Raise warn-at",
+        "warn-at,30%,lower the budget",
+        "warn-at,1.5,40%",
+        "window,600,120s",
+        "window,50%,120s",
+        "keep-alive,30,2m",
+        "keep-alive,true,2m",
+        "mode,off,enabled",
+        "enabled,maybe,true or false",
+        "worst-status,bad,DEGRADED",
+        "listeners.orders.budget,120,120s",
+        "listeners.orders.budget,65%,Raise warn-at"
+    })
+    void nonsenseStopsStartUpWithThePropertyTheValueAndTheFix(String key, String value, String fix) {
+        with(runner, key + "=" + value).run(context -> {
+            FailureAnalysis analysis = new InvalidSettingFailureAnalyzer().analyze(context.getStartupFailure());
+            assertThat(analysis.getDescription()).contains("kafka.watchdog." + key, "'" + value + "'");
+            assertThat(analysis.getAction()).contains(fix);
+        });
+    }
+
+    @Test
+    void aDurationThatDoesNotFitOneConsumerGetsAWarningAndTheDefaultShares() {
+        Settings settings = resolve("budget=6m", "warn-at=7m", "keep-alive=1m");
+        assertThat(settings).isEqualTo(resolve());
+        assertThat(warnings).hasSize(2).first().asString().contains("budget=360s", "max.poll.interval.ms=300000");
+    }
+
+    @Test
+    void aMisspeltKeyAndAnOverrideWithoutAListenerAreNamed() {
+        with(
+                        runner,
+                        "bugdet=10%",
+                        "warnAt=70%",
+                        "listeners.refunds.mdoe=observe",
+                        "listeners.nobody-has-this-id.budget=10%")
+                .run(context -> {
+                    assertThat(TuningsParser.unknownKeys(context.getEnvironment()))
+                            .containsExactlyInAnyOrder(
+                                    "kafka.watchdog.bugdet", "kafka.watchdog.listeners.refunds.mdoe");
+                    assertThat(Logs.containing("kafka.watchdog.bugdet"))
+                            .singleElement()
+                            .asString()
+                            .startsWith("WARN");
+                    Wait.until(
+                            "the warning",
+                            () -> !Logs.containing("kafka.watchdog.listeners.nobody-has-this-id")
+                                    .isEmpty());
+                });
+    }
+}
