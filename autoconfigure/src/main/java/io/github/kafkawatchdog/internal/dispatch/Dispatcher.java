@@ -48,7 +48,7 @@ public final class Dispatcher<K, V> {
     private final Runnable onCut;
     private final Held<K, V> held;
     private final PausedPolls<K, V> pausedPolls;
-    private final Slicer slicer;
+    private final Slicer<K, V> slicer;
 
     private volatile Dispatch dispatch;
     private @Nullable Batch<K, V> batch;
@@ -64,7 +64,7 @@ public final class Dispatcher<K, V> {
         this.onCut = host::cut;
         this.held = new Held<>(client);
         this.pausedPolls = new PausedPolls<>(client, plan.client());
-        this.slicer = new Slicer(plan);
+        this.slicer = new Slicer<>(plan, held, ticker, onCut);
         this.dispatch = plan.dispatch();
     }
 
@@ -78,7 +78,7 @@ public final class Dispatcher<K, V> {
         int count = seal(false);
         slicer.worked(count, work);
         mustRewind |= overran;
-        alignIfCommitsInBackground();
+        slicer.alignIfCommitsInBackground();
         held.prune();
         return count;
     }
@@ -183,52 +183,9 @@ public final class Dispatcher<K, V> {
             long cutAfter = host.isJoining() ? plan.cutAfter() / HURRY : plan.cutAfter();
             batch = new CutBatch<>(parts, polled, ticker, cutAfter, onCut);
         } else {
-            batch = slice(parts, polled);
+            batch = dispatch == Dispatch.OBSERVED ? Slicer.whole(parts, polled) : slicer.slice(parts, polled);
         }
         return batch;
-    }
-
-    private Slice<K, V> slice(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled) {
-        boolean whole = dispatch == Dispatch.OBSERVED;
-        int room = whole ? Integer.MAX_VALUE : slicer.nextSize();
-        int most = !whole && plan.traits().onePartitionASlice() ? 1 : parts.size();
-        int used = 0;
-        while (used < most && room > 0) {
-            Batch.Part<K, V> part = parts.get(used++);
-            int count = Math.min(room, part.run.held());
-            part.handOutUpTo(part.from + count);
-            room -= count;
-        }
-        List<Batch.Part<K, V>> taken = used == parts.size() ? parts : parts.subList(0, used);
-        try {
-            alignIfCommitsInBackground();
-        } catch (RuntimeException seekFailed) {
-            // The client may commit its position at any moment now, so all that it covers has to go out.
-            parts.forEach(part -> part.handOutUpTo(part.run.size));
-            taken = parts;
-        }
-        Slice<K, V> slice = new Slice<>(taken, polled, whole || !plan.traits().takesBack() ? null : terms());
-        SafeBreak.offer(slice);
-        if (!whole && held.count() > 0) {
-            host.cut();
-        }
-        return slice;
-    }
-
-    private Slice.Terms terms() {
-        long breakAt = ticker.nanos() + plan.breakAfter();
-        return new Slice.Terms() {
-            @Override
-            public boolean budgetSpent() {
-                return ticker.nanos() - breakAt >= 0;
-            }
-
-            @Override
-            public void handedBack() {
-                alignIfCommitsInBackground();
-                host.cut();
-            }
-        };
     }
 
     private int seal(boolean stopping) {
@@ -250,12 +207,6 @@ public final class Dispatcher<K, V> {
     /** Auto-commit reads the client's own positions, in its polls and at close. */
     private void alignIfAutoCommit() {
         if (plan.client().autoCommit()) {
-            held.alignClient();
-        }
-    }
-
-    private void alignIfCommitsInBackground() {
-        if (Plan.commitsInBackground(plan.client())) {
             held.alignClient();
         }
     }

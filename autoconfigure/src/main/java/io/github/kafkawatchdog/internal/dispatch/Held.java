@@ -36,6 +36,9 @@ final class Held<K, V> {
     /** Partitions that were sought in the middle of their records. They go first when they come back. */
     private final Set<TopicPartition> retried = new LinkedHashSet<>();
 
+    /** For each partition, the end of the last records that were handed back, until a commit has really passed it. */
+    private final Map<TopicPartition, Long> handedBack = new HashMap<>();
+
     Held(Consumer<K, V> client) {
         this.client = client;
     }
@@ -111,12 +114,14 @@ final class Held<K, V> {
             }
             release(partition);
             retried.remove(partition);
+            handedBack.remove(partition);
         }
     }
 
     void clear() {
         givenUp(List.copyOf(runs.keySet()));
         retried.clear();
+        handedBack.clear();
     }
 
     private boolean release(TopicPartition partition) {
@@ -195,19 +200,32 @@ final class Held<K, V> {
         }
     }
 
-    /** Keeps a commit from covering records that were handed back, should its maker have copied the batch before. */
+    /** A listener has seen the partition's records below {@code seenUpTo}, and handed some back. */
+    void handedBack(TopicPartition partition, long seenUpTo) {
+        handedBack.merge(partition, seenUpTo, Math::max);
+    }
+
+    /**
+     * Keeps a commit from covering records that were handed back. A container that copied the batch before the
+     * listener ran commits the copy's end, and may do so much later, after the records have been rewound.
+     */
     Map<TopicPartition, OffsetAndMetadata> clamp(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        Map<TopicPartition, OffsetAndMetadata> clamped = null;
-        for (Map.Entry<TopicPartition, OffsetAndMetadata> entry : offsets.entrySet()) {
-            Run<K, V> run = runs.get(entry.getKey());
-            if (run != null
-                    && run.handedBack
-                    && run.held() > 0
-                    && entry.getValue().offset() > run.position().offset()) {
-                clamped = clamped != null ? clamped : new HashMap<>(offsets);
-                clamped.put(entry.getKey(), run.position());
-            }
+        if (handedBack.isEmpty()) {
+            return offsets;
         }
-        return clamped != null ? clamped : offsets;
+        Map<TopicPartition, OffsetAndMetadata> clamped = new HashMap<>(offsets);
+        offsets.forEach((partition, offset) -> {
+            Long seenUpTo = handedBack.get(partition);
+            if (seenUpTo != null) {
+                Run<K, V> run = runs.get(partition);
+                OffsetAndMetadata position = run != null ? run.position() : clientPosition(partition);
+                if (position == null || position.offset() < offset.offset()) {
+                    clamped.compute(partition, (key, asked) -> position);
+                } else if (offset.offset() >= seenUpTo) {
+                    handedBack.remove(partition);
+                }
+            }
+        });
+        return clamped;
     }
 }

@@ -23,9 +23,6 @@ final class Run<K, V> {
     /** Set once the partition was sought or given up: no more of these records may be handed out. */
     boolean released;
 
-    /** Set once a listener has seen records here and handed them back. */
-    boolean handedBack;
-
     private long clientAt = AT_END;
 
     Run(TopicPartition partition, List<ConsumerRecord<K, V>> records, ConsumerRecords<K, V> source) {

@@ -46,7 +46,7 @@ public final class SafeBreak<K, V> implements Iterator<ConsumerRecord<K, V>> {
     public boolean hasNext() {
         if (!promised && index < records.size()) {
             if (!refused && slice.isTimeToBreak()) {
-                refused = !slice.handBack(records.subList(index, records.size()));
+                refused = !slice.handBack(records.subList(0, index), records.subList(index, records.size()));
                 index = refused ? index : records.size();
             }
             promised = index < records.size();

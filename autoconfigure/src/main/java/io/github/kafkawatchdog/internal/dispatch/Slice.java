@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** A batch that counts as handed out the moment it is returned. It shrinks only if the listener hands records back. */
@@ -18,8 +19,8 @@ final class Slice<K, V> extends Batch<K, V> {
     interface Terms {
         boolean budgetSpent();
 
-        /** Called once records have been handed back. */
-        void handedBack();
+        /** Takes, for each partition that records were handed back of, the offset after the last one seen. */
+        void handedBack(Map<TopicPartition, Long> seenUpTo);
     }
 
     private final @Nullable Terms terms;
@@ -80,33 +81,35 @@ final class Slice<K, V> extends Batch<K, V> {
     }
 
     /**
-     * Holds these records again, with all that follow them in their partitions. Refuses if any is not the very object
-     * that this slice handed out, since then nothing says where it came from.
+     * Holds the rest again, with all that follow them in their partitions. Refuses if that would take back a record
+     * that is done, as after a sort, or if any is not the very object that this slice handed out.
      */
-    boolean handBack(List<? extends ConsumerRecord<?, ?>> rest) {
+    boolean handBack(List<? extends ConsumerRecord<?, ?>> done, List<? extends ConsumerRecord<?, ?>> rest) {
         Set<ConsumerRecord<?, ?>> unfound = identitySet();
-        unfound.addAll(rest);
-        unfound.removeAll(handedBack);
+        Set<ConsumerRecord<?, ?>> going = identitySet();
         Map<Part<K, V>, Integer> ends = new HashMap<>();
+        unfound.addAll(rest);
         for (Part<K, V> part : parts) {
             for (int i = part.from; i < part.to; i++) {
                 if (unfound.remove(part.run.records.get(i))) {
                     ends.putIfAbsent(part, i);
                 }
+                if (ends.containsKey(part)) {
+                    going.add(part.run.records.get(i));
+                }
             }
         }
-        if (terms == null || !unfound.isEmpty()) {
+        if (terms == null || !unfound.isEmpty() || done.stream().anyMatch(going::contains)) {
             return false;
         }
-        Set<ConsumerRecord<?, ?>> all = identitySet();
-        all.addAll(handedBack);
+        Map<TopicPartition, Long> seenUpTo = new HashMap<>();
         ends.forEach((part, end) -> {
-            all.addAll(part.run.records.subList(end, part.to));
+            seenUpTo.put(part.run.partition, part.run.records.get(part.to - 1).offset() + 1);
             part.handOutUpTo(end);
-            part.run.handedBack = true;
         });
-        handedBack = all;
-        terms.handedBack();
+        going.addAll(handedBack);
+        handedBack = going;
+        terms.handedBack(seenUpTo);
         return true;
     }
 
