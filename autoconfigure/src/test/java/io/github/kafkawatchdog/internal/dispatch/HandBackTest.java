@@ -16,7 +16,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
-class SafeBreakTest {
+class HandBackTest {
 
     private static final TopicPartition A = new TopicPartition("orders", 0);
     private static final TopicPartition B = new TopicPartition("orders", 1);
@@ -35,11 +35,10 @@ class SafeBreakTest {
     }
 
     @Test
-    void aListInAnotherOrderLosesNothing() {
+    void yieldsEverythingWhenHandingBackWouldTakeARecordThatIsDone() {
         Collections.reverse(list);
-        assertThat(workThrough(list, 4)).containsExactly("1@2", "1@1", "1@0", "0@2");
-        assertThat(slice.partitions()).containsExactly(B);
-        assertThat(held.position(A).offset()).isZero();
+        assertThat(workThrough(list, 4)).hasSize(6);
+        assertThat(held.count()).isZero();
     }
 
     @Test
@@ -104,7 +103,9 @@ class SafeBreakTest {
             }
 
             @Override
-            public void handedBack() {}
+            public void handedBack(Map<TopicPartition, Long> seenUpTo) {
+                seenUpTo.forEach(held::handedBack);
+            }
         });
     }
 
