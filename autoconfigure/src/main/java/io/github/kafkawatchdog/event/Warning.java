@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A problem has begun. A {@link Recovery} follows when it ends.
+ * A problem has begun. A {@link Recovery} follows when it ends, unless the consumer has closed or died by then.
  *
  * @param consumer who has it
  * @param at when it began

@@ -14,6 +14,11 @@ public enum Phase implements Labelled {
     REBALANCE_CALLBACK,
     /** In a deserializer, inside {@code poll()}. */
     DESERIALIZER,
-    /** In a consumer interceptor, inside {@code poll()}. */
-    INTERCEPTOR
+    /** In a consumer interceptor, inside {@code poll()} or a commit. */
+    INTERCEPTOR;
+
+    /** Returns whether the time goes to Kafka, and not to the application's code. */
+    public boolean waitsForBroker() {
+        return this == POLL || this == COMMIT;
+    }
 }

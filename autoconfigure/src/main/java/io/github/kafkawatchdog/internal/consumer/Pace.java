@@ -14,6 +14,8 @@ final class Pace {
     /** A rebalance callback shorter than this is not worth a sample of its own. */
     private static final long NOTABLE_CALLBACK = Duration.ofMillis(100).toNanos();
 
+    private static final long BETWEEN_SIGHTINGS = Duration.ofSeconds(1).toNanos();
+
     /**
      * A gap that has ended.
      *
@@ -23,6 +25,9 @@ final class Pace {
      */
     record Ended(long work, long unpolled, boolean overran) {}
 
+    /** What the stack showed of a phase that the thread had entered. */
+    private record Sighting(long at, Phase entered, Phase seen) {}
+
     final Gap gap;
     private final Watch watch;
     private final long interval;
@@ -31,6 +36,7 @@ final class Pace {
     private volatile @Nullable KeepAlive keepAlive;
     private volatile @Nullable Thread thread;
     private volatile @Nullable Long workEndedAt;
+    private volatile @Nullable Sighting sighting;
 
     Pace(Watch watch, Plan plan, long now) {
         this.watch = watch;
@@ -141,16 +147,27 @@ final class Pace {
         }
         KeepAlive polls = keepAlive;
         boolean givenUp = polls != null && polls.hasGivenUp();
-        watch.membership.overran(
-                gap.current(now), unpolled, givenUp ? usualLimit() : interval, givenUp, refinedPhase(), now);
+        // The slow call may have returned a moment ago.
+        Sighting last = sightingInThisGap(now);
+        Phase phase = last != null ? last.seen : gap.phase();
+        watch.membership.overran(gap.current(now), unpolled, givenUp ? usualLimit() : interval, givenUp, phase, now);
         return true;
     }
 
     /** The watchdog's thread takes its turn. */
     void tick(long now) {
-        gap.look(now, warnAt(interval) / 4, () -> refinedPhase() != Phase.POLL);
+        gap.look(now, warnAt(interval) / 4, () -> refine(Phase.POLL) != Phase.POLL);
         if (checkOverrun(now)) {
             watch.membership.stillOverrunning(now);
+        }
+        // Taking a stack stops the JVM for a moment, so it is done for slow gaps only, and seldom.
+        Sighting last = sightingInThisGap(now);
+        boolean due = last == null
+                || last.entered != gap.phase()
+                || now - last.at >= Math.max(interval / 10, BETWEEN_SIGHTINGS);
+        if (due && current(now) >= warnAt(limit(now))) {
+            Phase entered = gap.phase();
+            sighting = new Sighting(now, entered, refine(entered));
         }
     }
 
@@ -161,10 +178,21 @@ final class Pace {
         }
     }
 
-    private Phase refinedPhase() {
+    /** The phase, which in a slow gap is as exact as the stack can make it. */
+    Phase phase(long now) {
+        Sighting last = sightingInThisGap(now);
+        Phase entered = gap.phase();
+        return last != null && last.entered == entered ? last.seen : entered;
+    }
+
+    private @Nullable Sighting sightingInThisGap(long now) {
+        Sighting last = sighting;
+        return last != null && now - last.at < gap.current(now) ? last : null;
+    }
+
+    private Phase refine(Phase phase) {
         Thread polling = thread;
-        Phase phase = gap.phase();
-        return polling != null && phase == Phase.POLL ? new ThreadReport(polling).refine(phase) : phase;
+        return polling != null ? new ThreadReport(polling).refine(phase) : phase;
     }
 
     private long clientLimit() {

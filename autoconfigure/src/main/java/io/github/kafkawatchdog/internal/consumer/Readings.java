@@ -27,9 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class Readings implements Episodes.Scene {
 
     private final Watch watch;
+    private final Map<String, String> settingsInForce;
 
     Readings(Watch watch) {
         this.watch = watch;
+        this.settingsInForce = describe(watch.plan().settings(), watch.plan().client());
     }
 
     public long gap() {
@@ -107,7 +109,7 @@ public final class Readings implements Episodes.Scene {
                 pace.warnAt(limit),
                 pace.isKeptAlive(),
                 watch.membership.isSubscribed(),
-                pace.gap.phase(),
+                pace.phase(now),
                 recordCost(),
                 open ? watch.backlog.fallingBehind(now) : null,
                 open ? watch.progress.stall(now) : null,
@@ -116,6 +118,10 @@ public final class Readings implements Episodes.Scene {
     }
 
     private @Nullable Finding death(boolean overdue) {
+        Finding shutOut = watch.membership.shutOut();
+        if (shutOut != null) {
+            return shutOut;
+        }
         Thread thread = watch.pace.thread();
         // A hand-written loop may pass its consumer from thread to thread.
         boolean expected = watch.plan().traits().container() || overdue;
@@ -156,12 +162,10 @@ public final class Readings implements Episodes.Scene {
                         backlog()),
                 watch.membership.report(now),
                 watch.ledger.report(),
-                settings());
+                settingsInForce);
     }
 
-    private Map<String, String> settings() {
-        Settings settings = watch.plan().settings();
-        ClientSettings client = watch.plan().client();
+    private static Map<String, String> describe(Settings settings, ClientSettings client) {
         Map<String, String> shown = new LinkedHashMap<>();
         shown.put("mode", settings.observe() ? "observe" : "protect");
         shown.put("budget", Words.time(settings.budget()));

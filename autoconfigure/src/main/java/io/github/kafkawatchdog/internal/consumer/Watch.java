@@ -89,11 +89,6 @@ public final class Watch {
             }
 
             @Override
-            public long stall() {
-                return roster.recentStall();
-            }
-
-            @Override
             public String advice(Cause cause, Phase phase) {
                 return advice.on(cause, phase);
             }

@@ -12,9 +12,9 @@ public record Advice(Plan plan) {
 
     public String on(Cause cause, Phase phase) {
         return switch (cause) {
-            case POLL_TIMEOUT -> "Heartbeats were not the problem. " + onSlow(phase);
+            case POLL_TIMEOUT -> (phase.waitsForBroker() ? "" : "Heartbeats were not the problem. ") + onSlow(phase);
             case SESSION_TIMEOUT ->
-                "Look for a GC pause, a frozen or throttled container, or a network fault. If such pauses are normal here, raise "
+                "Look for a GC pause, a frozen or throttled container, a network fault, or an interceptor that blocks in onCommit. If such pauses are normal here, raise "
                         + (plan.client().protocol() == ClientSettings.Protocol.CONSUMER
                                 ? "the broker's group.consumer.session.timeout.ms."
                                 : "session.timeout.ms.");
@@ -35,7 +35,7 @@ public record Advice(Plan plan) {
             case STALLED ->
                 "Give the error handler a last attempt, wrap the deserializer in ErrorHandlingDeserializer, or find the missing ack or resume.";
             case UNREACHABLE -> "Check the brokers, the network and the credentials.";
-            case DEAD -> "Fix the cause, which is in the container's own log, and start the container again.";
+            case DEAD -> "Fix the cause, whose exception is in the log, and start the consumer again.";
         };
     }
 
@@ -46,7 +46,7 @@ public record Advice(Plan plan) {
             case COMMIT, POLL -> "The client is waiting for a broker: check the brokers and the network.";
             case REBALANCE_CALLBACK -> "Move the slow work out of the rebalance listener.";
             case DESERIALIZER, INTERCEPTOR ->
-                "It runs inside poll(), where no budget reaches: give it a timeout, or move its slow work into the listener.";
+                "It runs inside poll() or a commit, where no budget reaches: give it a timeout, or move its slow work into the listener.";
             case LISTENER -> onSlowListener();
         };
     }

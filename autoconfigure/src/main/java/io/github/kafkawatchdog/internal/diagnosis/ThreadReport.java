@@ -25,7 +25,7 @@ public final class ThreadReport {
 
     /** Tells apart, by the names on the stack, what the watchdog cannot see from outside a call. */
     public Phase refine(Phase phase) {
-        if (phase == Phase.POLL && has(frame -> frame.getMethodName().equals("onConsume"))) {
+        if (has(frame -> frame.getClassName().endsWith(".ConsumerInterceptors"))) {
             return Phase.INTERCEPTOR;
         }
         if (phase == Phase.POLL && has(frame -> frame.getMethodName().equals("deserialize"))) {
@@ -45,6 +45,9 @@ public final class ThreadReport {
         List<String> lines = new ArrayList<>();
         lines.add("thread \"" + thread.getName() + "\" " + thread.getState());
         frames.stream().limit(MOST_FRAMES).forEach(frame -> lines.add("at " + frame));
+        if (frames.size() > MOST_FRAMES) {
+            lines.add("... " + (frames.size() - MOST_FRAMES) + " more");
+        }
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         // The JDK has no lock information on virtual threads.
         ThreadInfo info = threads.getThreadInfo(thread.getId());

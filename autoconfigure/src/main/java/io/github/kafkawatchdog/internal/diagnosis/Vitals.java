@@ -46,8 +46,7 @@ public record Vitals(
         List<Finding> findings = new ArrayList<>(0);
         if (inGroup && gap >= limit) {
             // A restart frees a hung thread, but does not bring a broker back.
-            boolean hung = phase != Phase.COMMIT && phase != Phase.POLL;
-            findings.add(new Finding(Problem.PAST_LIMIT, gapDetail(gap), hung));
+            findings.add(new Finding(Problem.PAST_LIMIT, gapDetail(gap), !phase.waitsForBroker()));
         } else if (inGroup && gap >= warnAt) {
             findings.add(new Finding(Problem.SLOW_GAP, gapDetail(gap), false));
         }
@@ -62,8 +61,7 @@ public record Vitals(
         if (stall != null) {
             findings.add(new Finding(Problem.STALLED, stall, false));
         }
-        // A client that has left over a poll timeout sends no heartbeats until it polls again.
-        if (unreachable != null && gap < limit) {
+        if (unreachable != null) {
             findings.add(new Finding(
                     Problem.UNREACHABLE, "the coordinator has not answered for " + Words.time(unreachable), false));
         }

@@ -5,16 +5,28 @@ import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Times the answers to the client's heartbeats. Guarded by the {@link Membership} that owns it. */
+/**
+ * Times the answers to the client's heartbeats, from a counter that is read at every tick. Guarded by the
+ * {@link Membership} that owns it.
+ */
 final class Heartbeats {
 
     /** The broker's default under {@code group.protocol=consumer}, assumed until the real pace has been seen. */
     private static final long BROKER_PACE = Duration.ofSeconds(5).toNanos();
 
-    private static final long QUICKEST_PACE = Duration.ofSeconds(1).toNanos();
+    private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
-    /** A time without an answer. */
-    record Silence(long from, long to) {
+    /** How much later than the broker the watchdog may see a heartbeat. */
+    private static final long BLUR = Duration.ofMillis(300).toNanos();
+
+    /**
+     * A time without an answer.
+     *
+     * @param expiry when the session ran out
+     * @param standstill the longest part of it in which not even the watchdog ran
+     */
+    record Silence(long from, long to, long expiry, long standstill) {
+
         long length() {
             return to - from;
         }
@@ -22,87 +34,116 @@ final class Heartbeats {
 
     private final ClientMetrics metrics;
     private final ClientSettings client;
+    private final boolean brokerSetsPace;
     private final long[] paces = {BROKER_PACE, BROKER_PACE, BROKER_PACE, BROKER_PACE, BROKER_PACE};
     private int nextPace;
     private long answered;
     private long answeredAt;
     private long closesAtAnswer;
-    private @Nullable Silence lastLongSilence;
+    private long readAt;
+    private long standstill;
+    private long expectedFrom;
+    private @Nullable Silence unexplained;
 
     Heartbeats(ClientMetrics metrics, ClientSettings client, long now) {
         this.metrics = metrics;
         this.client = client;
+        this.brokerSetsPace = client.protocol() == ClientSettings.Protocol.CONSUMER;
         this.answeredAt = now;
+        this.readAt = now;
+        this.expectedFrom = now;
     }
 
     void read(long now) {
+        if (now - readAt <= 0) {
+            return;
+        }
+        if (now - readAt >= SECOND) {
+            standstill = Math.max(standstill, now - readAt);
+            excuse(now);
+        }
+        readAt = now;
         long count = metrics.heartbeatsAnswered();
         if (count == answered && metrics.hasHeartbeats()) {
             return;
         }
-        long pace = now - answeredAt;
-        if (pace >= session()) {
-            lastLongSilence = new Silence(answeredAt, now);
-        } else {
-            paces[nextPace] = pace;
-            nextPace = (nextPace + 1) % paces.length;
-        }
+        // A member that is told it is out falls silent until it rejoins. One that beats on has survived.
+        boolean survived = unexplained != null && now - unexplained.to >= 3 * pace();
+        unexplained = survived ? ongoing(now) : longSilence(now);
+        paces[nextPace] = now - answeredAt;
+        nextPace = (nextPace + 1) % paces.length;
         heard(count, now);
     }
 
     /** A finished join is as good as a heartbeat, and closes the case on all before it. */
     void joined(long now) {
         heard(metrics.heartbeatsAnswered(), now);
-        lastLongSilence = null;
+        unexplained = null;
     }
 
     private void heard(long count, long now) {
         answered = count;
         answeredAt = now;
+        expectedFrom = now;
+        standstill = 0;
         closesAtAnswer = metrics.connectionsClosed();
     }
 
-    long silence(long now) {
-        return now - answeredAt;
+    /** The client has had no chance to send a heartbeat, so the silence so far is not the coordinator's. */
+    void excuse(long now) {
+        expectedFrom = now;
     }
 
-    /** Returns a silence as long as a session that is going on, or ended just before the member learned it was out. */
+    long silence(long now) {
+        return Math.max(0, now - answeredAt);
+    }
+
+    /** Returns the first silence as long as a session that the member is not known to have survived. */
     @Nullable
     Silence longSilence(long now) {
-        if (silence(now) >= session()) {
-            return new Silence(answeredAt, now);
-        }
-        Silence last = lastLongSilence;
-        return last != null && now - last.to < client.interval().toNanos() + session() ? last : null;
+        return unexplained != null ? unexplained : ongoing(now);
+    }
+
+    private @Nullable Silence ongoing(long now) {
+        long expiry = answeredAt + session() - BLUR;
+        return now - expiry >= 0 ? new Silence(answeredAt, now, expiry, standstill) : null;
     }
 
     /** Whether heartbeats were still being answered at that time. */
     boolean flowedUntil(long time) {
-        return time - answeredAt < Math.min(session(), 2 * pace() + QUICKEST_PACE);
+        return isOrdinary(time - answeredAt);
     }
 
-    /** Tells an unreachable coordinator from a join in flight, during which no heartbeat is sent. */
-    boolean isUnanswered(long now) {
-        boolean sentSince =
-                answered > 0 && metrics.sinceHeartbeatSent().toNanos() + pace() / 2 + QUICKEST_PACE < silence(now);
-        boolean neverPauses = client.protocol() == ClientSettings.Protocol.CONSUMER;
-        return neverPauses || sentSince || metrics.connectionsClosed() - closesAtAnswer >= 2;
+    /** Whether a member in good standing can go so long without an answer. */
+    boolean isOrdinary(long silence) {
+        return silence < Math.min(session(), 2 * pace() + SECOND);
+    }
+
+    /** Whether the coordinator has been silent for this share of a session, through no fault of the client's. */
+    boolean isUnanswered(double share, long now) {
+        // A rebalance can make the broker's pace look quick, and an alarm must not rest on that.
+        long pace = brokerSetsPace ? Math.max(pace(), BROKER_PACE) : pace();
+        long patience = Math.max((long) (share * (double) session()), 2 * pace + BLUR);
+        if (now - expectedFrom < patience || now - readAt >= SECOND) {
+            return false;
+        }
+        // A classic member sends no heartbeat while its join is in flight.
+        boolean sentSince = answered > 0 && metrics.sinceHeartbeatSent().toNanos() + pace / 2 + SECOND < silence(now);
+        return brokerSetsPace || sentSince || metrics.connectionsClosed() - closesAtAnswer >= 2;
     }
 
     /** The session timeout. Where the broker sets it and does not tell, three missed heartbeats stand in for it. */
     long session() {
-        return client.protocol() == ClientSettings.Protocol.CONSUMER
-                ? 3 * pace()
-                : client.session().toNanos();
+        return brokerSetsPace ? 3 * pace() : client.session().toNanos();
     }
 
     long pace() {
-        if (client.protocol() != ClientSettings.Protocol.CONSUMER) {
+        if (!brokerSetsPace) {
             return client.heartbeat().toNanos();
         }
         // The second longest of five: a rebalance brings a few quick heartbeats, and a hiccup one slow one.
         long[] sorted = paces.clone();
         Arrays.sort(sorted);
-        return Math.max(QUICKEST_PACE, sorted[sorted.length - 2]);
+        return Math.max(SECOND, sorted[sorted.length - 2]);
     }
 }

@@ -16,6 +16,8 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the records that were handed out and not committed, and the commits. Bounded by the partitions owned. */
@@ -37,7 +39,9 @@ public final class Ledger {
             return CommitFailure.REBALANCE_IN_PROGRESS;
         } else if (exception instanceof FencedInstanceIdException) {
             return CommitFailure.FENCED;
-        } else if (exception instanceof CommitFailedException) {
+        } else if (exception instanceof CommitFailedException
+                || exception instanceof StaleMemberEpochException
+                || exception instanceof UnknownMemberIdException) {
             return CommitFailure.GENERATION_LOST;
         } else if (exception instanceof AuthorizationException || exception instanceof AuthenticationException) {
             return CommitFailure.NOT_AUTHORIZED;

@@ -9,8 +9,10 @@ import io.github.kafkawatchdog.internal.support.Words;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
+import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.GroupState;
 import io.github.kafkawatchdog.report.Phase;
+import io.github.kafkawatchdog.report.Problem;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -43,9 +45,6 @@ public final class Membership {
         @Nullable
         Long uncommitted();
 
-        /** The length of the process's last standstill, if it was recent. */
-        long stall();
-
         String advice(Cause cause, Phase phase);
     }
 
@@ -60,6 +59,7 @@ public final class Membership {
     private volatile boolean subscribed;
     private volatile boolean joining;
     private volatile boolean undecided;
+    private volatile @Nullable Finding shutOut;
     private GroupState state = GroupState.UNJOINED;
     private String memberId = "";
     private int generation = -1;
@@ -67,6 +67,7 @@ public final class Membership {
     private List<TopicPartition> lastOwned = List.of();
     private Verdict.@Nullable Overrun overrun;
     private long overrunSeenAt;
+    private @Nullable Long uncommittedWhenLost;
 
     public Membership(
             ConsumerId id,
@@ -131,6 +132,7 @@ public final class Membership {
             Verdict verdict = judge("the client reported its partitions lost", now);
             // The exception that explains it may still come out of this poll.
             undecided = verdict.cause() == Cause.UNKNOWN;
+            uncommittedWhenLost = witness.uncommitted();
             if (!undecided) {
                 depart(verdict, now);
             }
@@ -154,6 +156,7 @@ public final class Membership {
         outbox.add(rounds.end(id, generation, lastOwned, now));
         heartbeats.joined(now);
         overrun = null;
+        shutOut = null;
     }
 
     /** A poll has ended; any loss that it reported is now as explained as it will get. */
@@ -174,9 +177,9 @@ public final class Membership {
         String sign = "the client threw " + exception.getClass().getSimpleName();
         boolean canDepart = subscribed && state != GroupState.EVICTED;
         if (exception instanceof FencedInstanceIdException && canDepart) {
-            depart(new Verdict(Cause.FENCED, sign, now), now);
+            shutOut(new Verdict(Cause.FENCED, sign, now), "fenced: another instance took its group.instance.id");
         } else if (exception instanceof UnreleasedInstanceIdException && canDepart) {
-            depart(new Verdict(Cause.REFUSED, sign, now), now);
+            shutOut(new Verdict(Cause.REFUSED, sign, now), "refused: another instance holds its group.instance.id");
         } else if (exception instanceof CommitFailedException && isMember()) {
             // Alone it proves nothing: a commit can also just be older than the last rebalance.
             Verdict verdict = judge(sign, now);
@@ -188,13 +191,26 @@ public final class Membership {
         }
     }
 
+    private void shutOut(Verdict verdict, String why) {
+        shutOut = new Finding(Problem.DEAD, why, false);
+        depart(verdict, verdict.since());
+    }
+
+    /** Returns why the client will not rejoin, if it has lost to a twin. Not every container stops on that. */
+    public @Nullable Finding shutOut() {
+        return shutOut;
+    }
+
     /** The client has not been polled for {@code unpolled}, which is past the interval. */
     public synchronized void overran(long gap, long unpolled, long limit, boolean keptAlive, Phase phase, long now) {
         long deadline = now - unpolled + client.interval().toNanos();
-        if (overrun == null || Math.abs(overrun.deadline() - deadline) > GRACE) {
-            overrunSeenAt = now;
+        Verdict.Overrun same = overrun != null && Math.abs(overrun.deadline() - deadline) <= GRACE ? overrun : null;
+        overrunSeenAt = same != null ? overrunSeenAt : now;
+        overrun = new Verdict.Overrun(gap, limit, deadline, keptAlive, same != null ? same.phase() : phase);
+        // A client that has left over a poll timeout sends no heartbeats until it polls again.
+        if (heartbeats.flowedUntil(deadline)) {
+            heartbeats.excuse(now);
         }
-        overrun = new Verdict.Overrun(gap, limit, deadline, keptAlive, phase);
     }
 
     /**
@@ -240,11 +256,9 @@ public final class Membership {
 
     /** Returns how long the coordinator has not answered, if that is worth an alarm. */
     public synchronized @Nullable Duration unreachable(double share, long now) {
-        long patience = isMember()
-                ? Math.max((long) (share * heartbeats.session()), 2 * heartbeats.pace() + GRACE)
-                : heartbeats.session();
-        long silence = heartbeats.silence(now);
-        return subscribed && silence >= patience && heartbeats.isUnanswered(now) ? Duration.ofNanos(silence) : null;
+        return subscribed && heartbeats.isUnanswered(state == GroupState.UNJOINED ? 1 : share, now)
+                ? Duration.ofNanos(heartbeats.silence(now))
+                : null;
     }
 
     public synchronized ConsumerReport.Group report(long now) {
@@ -283,11 +297,11 @@ public final class Membership {
     }
 
     private Verdict judge(String sign, long now) {
-        return Verdict.of(sign, overrun, heartbeats, witness.stall(), now);
+        return Verdict.of(sign, overrun, heartbeats, now);
     }
 
     private void depart(Verdict verdict, long now) {
-        announce(verdict, witness.uncommitted(), now);
+        announce(verdict, undecided ? uncommittedWhenLost : witness.uncommitted(), now);
         state = GroupState.EVICTED;
         joining = false;
         undecided = false;

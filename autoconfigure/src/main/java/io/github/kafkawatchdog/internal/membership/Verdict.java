@@ -17,24 +17,22 @@ record Verdict(Cause cause, String evidence, long since) {
      *
      * @param deadline the tick at which it did
      * @param keptAlive whether keep-alive had polled for it until then
+     * @param phase what the thread was doing then
      */
     record Overrun(long gap, long limit, long deadline, boolean keptAlive, Phase phase) {}
 
-    /** Whichever of the two clocks ran out first is the cause. If neither did, nothing is guessed. */
-    static Verdict of(String sign, @Nullable Overrun overrun, Heartbeats heartbeats, long stall, long now) {
+    /** Weighs the two clocks, given a sign that the member is out. If neither ran out, nothing is guessed. */
+    static Verdict of(String sign, @Nullable Overrun overrun, Heartbeats heartbeats, long now) {
+        heartbeats.read(now);
         Heartbeats.Silence silence = heartbeats.longSilence(now);
-        if (silence != null) {
-            long expiry = silence.from() + heartbeats.session();
-            if (overrun == null
-                    || (expiry - overrun.deadline < 0 && silence.to() - (overrun.deadline - overrun.limit) > 0)) {
-                String why = stall >= silence.length() / 2
-                        ? "the whole process stood still for " + Words.time(stall)
-                        : "the process kept running, so the coordinator was out of reach or a join was left waiting";
-                return new Verdict(
-                        Cause.SESSION_TIMEOUT,
-                        "%s; no heartbeat was answered for %s; %s".formatted(sign, Words.time(silence.length()), why),
-                        expiry);
-            }
+        if (silence != null && (overrun == null || isToBlame(silence, overrun, heartbeats))) {
+            String why = silence.standstill() >= (silence.expiry() - silence.from()) / 2
+                    ? "the whole process stood still for " + Words.time(silence.standstill())
+                    : "the process kept running, so the coordinator was out of reach or the client was held up";
+            return new Verdict(
+                    Cause.SESSION_TIMEOUT,
+                    "%s; no heartbeat was answered for %s; %s".formatted(sign, Words.time(silence.length()), why),
+                    silence.expiry());
         }
         if (overrun != null) {
             return new Verdict(
@@ -53,5 +51,17 @@ record Verdict(Cause cause, String evidence, long since) {
                 "%s; no gap passed its limit, and the last heartbeat was answered %s ago"
                         .formatted(sign, Words.time(heartbeats.silence(now))),
                 now);
+    }
+
+    /**
+     * Silence follows every poll timeout, so it is the cause only if its clock ran out first, or if the long gap was
+     * just its echo: the process was frozen throughout, or the thread was waiting for the same missing broker.
+     */
+    private static boolean isToBlame(Heartbeats.Silence silence, Overrun overrun, Heartbeats heartbeats) {
+        long beforeDeadline = overrun.deadline - silence.from();
+        long session = silence.expiry() - silence.from();
+        boolean frozen = beforeDeadline > 0 && silence.standstill() >= session - heartbeats.pace();
+        boolean cutOff = overrun.phase.waitsForBroker() && !heartbeats.isOrdinary(beforeDeadline);
+        return beforeDeadline > session || frozen || cutOff;
     }
 }
