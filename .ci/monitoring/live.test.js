@@ -38,7 +38,8 @@ test('a call past keep-alive fires the eviction alert, with its cause', async ()
   const { labels, annotations } = await until('the eviction alert', () => prometheus.firing('KafkaWatchdogEviction'));
   assert.equal(labels.group, CHOSEN.group);
   assert.equal(annotations.runbook_url, 'docs/runbook.md#keep-alive-expired');
-  await assertData(`${panel('Evictions')} == 1`);
+  // The history's last step can be up to a second behind the alert.
+  await seen(`${panel('Evictions')} == 1`);
 });
 
 test('a slow downstream is falling behind', async () => {
