@@ -9,6 +9,7 @@ sample:
   strategy: protected
 
 # All that the watchdog is told. Every other listener is protected, which is the default.
+# Until an instance has been observed, the watchdog may warn that no listener has this id.
 kafka.watchdog.listeners.orders-observed.mode: observe
 
 spring:

@@ -81,17 +81,30 @@ export function drawBacklog(chart, { moments }) {
     ...series(scale, moments, moment => moment.staged || undefined, 'staged'));
 }
 
-export function drawHealth(chart, { moments }) {
-  const { x, right } = scales(chart, moments, 1);
-  const now = moments.at(-1).at;
-  const bars = stretches(moments, moment => moment.health).map((stretch, i, all) => {
-    const from = x(stretch[0].at);
-    const to = x(all[i + 1]?.[0].at ?? now);
-    return svg('rect', { 'data-health': stretch[0].health, x: from, width: to - from, height: 14 },
-      svg('title', {}, stretch[0].health));
+/** Where each stretch of one value of `field` lies on the time axis. */
+function spans({ x }, moments, field) {
+  return stretches(moments, moment => moment[field]).map(([first], i, all) => {
+    const from = Number(x(first.at));
+    return { value: first[field], from, width: x((all[i + 1]?.[0] ?? moments.at(-1)).at) - from };
   });
-  const ticks = [60, 45, 30, 15, 0].map(ago =>
-    svg('text', { x: x(now - ago * 1000), y: 32, 'text-anchor': { 60: 'start', 0: 'end' }[ago] ?? 'middle' },
-      ago ? `${ago} s ago` : 'now'));
-  chart.replaceChildren(backdrop({ right, height: 14 }), ...bars, ...ticks);
+}
+
+export function drawStrategies(chart, { moments }) {
+  const scale = scales(chart, moments, 1);
+  chart.replaceChildren(...spans(scale, moments, 'strategy').flatMap(({ value, from, width }) => [
+    svg('rect', { class: 'span', x: from, width: Math.max(0, width - 2), height: scale.height, rx: 4 }),
+    svg('text', { x: from + width / 2, y: 14, 'text-anchor': 'middle' }, width > 64 ? value : ''),
+  ]));
+}
+
+export function drawHealth(chart, { moments }) {
+  const scale = scales(chart, moments, 1);
+  const bars = spans(scale, moments, 'health').map(({ value, from, width }) =>
+    svg('rect', { 'data-health': value, x: from, width, height: 14 }, svg('title', {}, value)));
+  const ticks = [60, 45, 30, 15, 0].map(ago => {
+    const anchor = { 60: 'start', 0: 'end' }[ago] ?? 'middle';
+    const x = scale.x(moments.at(-1).at - ago * 1000);
+    return svg('text', { x, y: 32, 'text-anchor': anchor }, ago ? `-${ago} s` : 'now');
+  });
+  chart.replaceChildren(backdrop({ right: scale.right, height: 14 }), ...bars, ...ticks);
 }

@@ -1,5 +1,5 @@
 import { byId, html, svg, number, seconds } from './dom.js';
-import { drawBacklog, drawGaps, drawHealth } from './charts.js';
+import { drawBacklog, drawGaps, drawHealth, drawStrategies } from './charts.js';
 
 const UNREACHABLE = 'The sample does not answer. This is the last that it said.';
 
@@ -67,7 +67,7 @@ function showDepartures({ departures }) {
       html('span', { 'data-owner': instance }, instance),
       html('code', { 'data-cause': cause }, cause),
       html('time', {}, new Date(at).toLocaleTimeString('en-GB')),
-      html('p', {}, evidence)));
+      cause === 'graceful' ? '' : html('p', {}, evidence)));
   // Left alone when nothing changed, so that a selection in it survives.
   if (rows.map(row => row.textContent).join('') !== list.textContent) list.replaceChildren(...rows);
 }
@@ -83,6 +83,7 @@ async function refresh() {
     if (!state) return notify(UNREACHABLE);
     if (byId('notice').textContent === UNREACHABLE) notify('');
     [showSummary, showControls, showLanes, showPartitions, showDepartures].forEach(show => show(state));
+    drawStrategies(byId('strategy-strip'), state);
     drawBacklog(byId('backlog'), state);
     drawHealth(byId('health-strip'), state);
   } finally {

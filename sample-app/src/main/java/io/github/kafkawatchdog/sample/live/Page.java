@@ -28,7 +28,7 @@ record Page(
      * @param staged orders that wait in the staging table
      * @param readings by instance
      */
-    record Moment(long at, String health, long lag, int staged, Map<String, Reading> readings) {}
+    record Moment(long at, String strategy, String health, long lag, int staged, Map<String, Reading> readings) {}
 
     /** What the watchdog says of one instance. The gaps and {@code warnAt} are shares of the limit. */
     record Reading(double gap, double uncutGap, double warnAt, String health, List<String> problems) {}

@@ -40,6 +40,7 @@ final class Recorder {
     void recordMoment() {
         Moment moment = new Moment(
                 clock.millis(),
+                shop.strategy().label(),
                 health.health().getStatus().getCode(),
                 partitions.stream().mapToLong(Partition::lag).sum(),
                 shop.table().count(State.WAITING),
