@@ -51,6 +51,8 @@ logging:
     root: warn
     kafka: error
     org.apache.kafka: error
+    # It logs an error when a member that the broker has already dropped tries to leave.
+    org.apache.kafka.clients.consumer.internals.ConsumerCoordinator: "off"
     # The watchdog's warnings would bury the replay's progress. The live mode shows them.
     io.github.kafkawatchdog: "off"
     io.github.kafkawatchdog.sample: warn
