@@ -12,11 +12,22 @@
   <artifactId>kafka-watchdog-spring-boot-starter</artifactId>
   <name>Kafka Watchdog Starter</name>
 
+  <properties>
+    <!-- The oldest line, so that a build tool which takes the highest version never lifts a service off its own. -->
+    <spring-boot.version>${spring-boot3.version}</spring-boot.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.kafkawatchdog</groupId>
       <artifactId>kafka-watchdog-spring-boot-autoconfigure</artifactId>
       <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.kafka</groupId>
@@ -27,4 +38,19 @@
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>io.github.kafkawatchdog.starter</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
