@@ -20,9 +20,20 @@ public class SampleApplication {
         if (context.getBean(SampleProperties.class).live()) {
             openOrClose(context);
         } else {
-            try (context) {
-                context.getBean(Replay.class).play(System.out);
+            replayAndClose(context);
+        }
+    }
+
+    private static void replayAndClose(ConfigurableApplicationContext context) throws InterruptedException {
+        try {
+            context.getBean(Replay.class).play(System.out);
+        } catch (RuntimeException e) {
+            // Ctrl+C closes the context under the replay, which is no failure.
+            if (!context.isClosed()) {
+                throw e;
             }
+        } finally {
+            context.close();
         }
     }
 
