@@ -31,6 +31,7 @@ final class Pace {
     final Gap gap;
     private final Watch watch;
     private final long interval;
+    private final long nearMiss;
     private final long joinLimit;
     private final double warnShare;
     private volatile @Nullable KeepAlive keepAlive;
@@ -42,6 +43,8 @@ final class Pace {
         this.watch = watch;
         this.gap = new Gap(plan.settings().window(), now);
         this.interval = plan.client().interval().toNanos();
+        // The client's clock restarts before its last wait for records, so it can be a heartbeat ahead of this one.
+        this.nearMiss = interval - Math.min(plan.client().heartbeat().toNanos(), interval / 10);
         this.joinLimit = plan.client().limitWhileJoining().toNanos();
         this.warnShare = (double) plan.settings().warnAt().toNanos() / interval;
     }
@@ -139,10 +142,10 @@ final class Pace {
         return thread;
     }
 
-    /** Tells the membership if the client has gone unpolled for the interval, and returns whether it has. */
+    /** Tells the membership if the client's poll timer may have run out, and returns whether it surely has. */
     boolean checkOverrun(long now) {
         long unpolled = unpolled(now);
-        if (unpolled < interval || !watch.membership.isSubscribed()) {
+        if (unpolled < nearMiss || !watch.membership.isSubscribed()) {
             return false;
         }
         KeepAlive polls = keepAlive;
@@ -151,7 +154,7 @@ final class Pace {
         Sighting last = sightingInThisGap(now);
         Phase phase = last != null ? last.seen : gap.phase();
         watch.membership.overran(gap.current(now), unpolled, givenUp ? usualLimit() : interval, givenUp, phase, now);
-        return true;
+        return unpolled >= interval;
     }
 
     /** The watchdog's thread takes its turn. */

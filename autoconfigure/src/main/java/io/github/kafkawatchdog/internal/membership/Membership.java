@@ -201,7 +201,7 @@ public final class Membership {
         return shutOut;
     }
 
-    /** The client has not been polled for {@code unpolled}, which is past the interval. */
+    /** The client has not been polled for {@code unpolled}, which is past the interval or as good as. */
     public synchronized void overran(long gap, long unpolled, long limit, boolean keptAlive, Phase phase, long now) {
         long deadline = now - unpolled + client.interval().toNanos();
         Verdict.Overrun same = overrun != null && Math.abs(overrun.deadline() - deadline) <= GRACE ? overrun : null;
@@ -222,6 +222,7 @@ public final class Membership {
         if (current != null
                 && isMember()
                 && now - overrunSeenAt >= GRACE
+                && now - current.deadline() >= GRACE
                 && heartbeats.flowedUntil(current.deadline())) {
             depart(judge("poll() has not been called in time", now), now);
         }
@@ -231,7 +232,7 @@ public final class Membership {
         heartbeats.read(now);
         // A gap that only just passed the limit may have gone unnoticed by the client.
         if (overrun != null
-                && now - overrunSeenAt > heartbeats.session()
+                && now - overrun.deadline() > 3 * heartbeats.pace()
                 && heartbeats.silence(now) < heartbeats.pace()) {
             overrun = null;
         }

@@ -105,6 +105,18 @@ class MembershipTest {
         assertThat(membership.unreachable(0.6, now)).isNull();
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, POLL_TIMEOUT", "20, UNKNOWN"})
+    void aNearMissExplainsOnlyALossThatFollowsIt(int secondsInTheGroup, Cause cause) {
+        join("consumer");
+        membership.overran(INTERVAL - SECOND, INTERVAL - SECOND, INTERVAL, false, phase, now);
+        beating(secondsInTheGroup, 5);
+        membership.lost(OWNED, now);
+        membership.pollEnded(now);
+
+        assertThat(departure().cause()).isEqualTo(cause);
+    }
+
     @Test
     void aFailedCommitAloneIsNoDeparture() {
         join("classic");

@@ -8,11 +8,13 @@ import static io.github.kafkawatchdog.scenario.diagnosis.Operator.awaitWarning;
 import static io.github.kafkawatchdog.scenario.diagnosis.Operator.liveness;
 import static io.github.kafkawatchdog.scenario.diagnosis.Operator.report;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.event.Warning;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.GroupState;
 import io.github.kafkawatchdog.report.Problem;
 import io.github.kafkawatchdog.testkit.Logs;
@@ -140,6 +142,7 @@ class CausesTest {
     @ParameterizedTest
     @EnumSource(names = {"EAGER", "CONSUMER"})
     void aRemovalByAnAdministratorIsNotGuessedAt(Protocol protocol) {
+        assumeTrue(protocol != Protocol.CONSUMER || ClientSettings.CLIENT_4, "Kafka 3.9 cannot remove such a member");
         Service service = joined(twin(protocol));
         awaitHeartbeats(service);
 

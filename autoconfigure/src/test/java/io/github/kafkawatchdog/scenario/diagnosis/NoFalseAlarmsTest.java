@@ -140,6 +140,7 @@ class NoFalseAlarmsTest {
                         () -> RetryTopicConfigurationBuilder.newInstance()
                                 .fixedBackOff(LONG_ENOUGH.toMillis())
                                 .maxAttempts(2)
+                                .useSingleTopicForSameIntervals()
                                 .doNotConfigureDlt()
                                 .doNotAutoCreateRetryTopics()
                                 .create((KafkaTemplate<?, ?>) context.getBean(KafkaTemplate.class))))
