@@ -1,0 +1,45 @@
+package io.github.kafkawatchdog.scenario.soak;
+
+import io.github.kafkawatchdog.Budget;
+import io.github.kafkawatchdog.testkit.ServiceBuilder;
+import org.springframework.kafka.listener.AcknowledgingMessageListener;
+import org.springframework.kafka.listener.BatchListenerFailedException;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
+
+/** The ways in which a soaked listener is written. */
+enum Style {
+    RECORD,
+    BATCH,
+    COMMIT_EACH_RECORD,
+    BATCH_THAT_NAMES_ITS_FAILURE,
+    MANUAL_ACK,
+    SAFE_BREAK;
+
+    boolean isBatch() {
+        return this == BATCH || this == BATCH_THAT_NAMES_ITS_FAILURE || this == SAFE_BREAK;
+    }
+
+    ServiceBuilder declare(ServiceBuilder service, Member member) {
+        return switch (this) {
+            case RECORD -> service.onRecord(member::work);
+            case BATCH -> service.onBatch(member::workOrRetryAll);
+            case COMMIT_EACH_RECORD ->
+                service.onRecord(member::work).containerProperties(it -> it.setAckMode(AckMode.RECORD));
+            case BATCH_THAT_NAMES_ITS_FAILURE ->
+                service.onBatch(records -> records.forEach(record -> {
+                    try {
+                        member.work(record);
+                    } catch (Member.Failure e) {
+                        throw new BatchListenerFailedException("One record failed", e, record);
+                    }
+                }));
+            case MANUAL_ACK ->
+                service.listener((AcknowledgingMessageListener<String, String>) (record, ack) -> {
+                            member.work(record);
+                            ack.acknowledge();
+                        })
+                        .containerProperties(it -> it.setAckMode(AckMode.MANUAL));
+            case SAFE_BREAK -> service.onBatch(records -> member.workOrRetryAll(Budget.within(records)));
+        };
+    }
+}
