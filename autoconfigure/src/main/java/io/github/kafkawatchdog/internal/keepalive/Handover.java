@@ -4,15 +4,17 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What rebalances did while the container was away, kept until it has been told.
+ * What rebalances did while the container was away, kept until it has been told. Bounded by the number of partitions.
  *
  * <p>However many there were, they come down to two sets: the partitions that were taken from the container, and those
  * that are new to it. A partition that was taken and came back is in both, since another member may have had it.
@@ -25,26 +27,37 @@ final class Handover {
     /** Taken at some time, and not given back in a callback that the container has had. */
     private final Set<TopicPartition> barred = new HashSet<>();
 
-    private final Map<TopicPartition, Long> lastPositions = new HashMap<>();
+    /** The positions of the taken partitions, as the container would expect them. */
+    private final Map<TopicPartition, Long> positions = new HashMap<>();
+
     private @Nullable ConsumerRebalanceListener container;
+    private boolean assigned;
+    private @Nullable ConsumerGroupMetadata memberBefore;
+    private boolean fenced;
+
+    /** Remembers the membership under which the container got its records. */
+    void begin(Supplier<ConsumerGroupMetadata> member) {
+        if (memberBefore == null) {
+            memberBefore = member.get();
+        }
+    }
 
     void taken(TopicPartition partition, @Nullable Long position, ConsumerRebalanceListener listener) {
         container = listener;
         if (!given.remove(partition)) {
             taken.add(partition);
             barred.add(partition);
-            if (position != null) {
-                lastPositions.put(partition, position);
-            }
+            moveTo(partition, position);
         }
     }
 
     void given(Collection<TopicPartition> partitions, ConsumerRebalanceListener listener) {
         container = listener;
+        assigned = true;
         given.addAll(partitions);
     }
 
-    /** The container has been given these partitions in an ordinary callback. */
+    /** The container knows that these partitions are its own. */
     void unbar(Collection<TopicPartition> partitions) {
         partitions.forEach(barred::remove);
     }
@@ -58,30 +71,47 @@ final class Handover {
         return taken.contains(partition);
     }
 
+    /** Sets the position of a taken partition; null if it is unknown. */
+    void moveTo(TopicPartition partition, @Nullable Long position) {
+        positions.compute(partition, (key, before) -> position);
+    }
+
     @Nullable
-    Long lastPosition(TopicPartition partition) {
-        return lastPositions.get(partition);
+    Long position(TopicPartition partition) {
+        return positions.get(partition);
+    }
+
+    /**
+     * Returns the old membership, which the broker refuses, if a transaction must be fenced. One that has been stays so
+     * until the container is told: what it does after a rollback still concerns the taken partition.
+     */
+    @Nullable
+    ConsumerGroupMetadata fence(BooleanSupplier workingOnTaken) {
+        fenced |= !taken.isEmpty() && workingOnTaken.getAsBoolean();
+        return fenced ? memberBefore : null;
     }
 
     /** Tells the container, on its own thread: first what it lost, then what it has been assigned. */
     void tell() {
         ConsumerRebalanceListener listener = container;
-        if (listener == null) {
-            return;
-        }
-        if (!taken.isEmpty()) {
-            try {
-                listener.onPartitionsLost(List.copyOf(taken));
-            } finally {
-                // If that threw, the next poll goes on from here.
-                taken.clear();
-                lastPositions.clear();
+        try {
+            if (listener != null && !taken.isEmpty()) {
+                fenced = true;
+                listener.onPartitionsLost(new LinkedHashSet<>(taken));
             }
+        } finally {
+            // If that threw, the next poll goes on from here.
+            taken.clear();
+            positions.clear();
+            fenced = false;
+            memberBefore = null;
         }
-        List<TopicPartition> assigned = List.copyOf(given);
-        given.clear();
-        container = null;
-        unbar(assigned);
-        listener.onPartitionsAssigned(assigned);
+        if (listener != null && assigned) {
+            Set<TopicPartition> partitions = new LinkedHashSet<>(given);
+            given.clear();
+            assigned = false;
+            unbar(partitions);
+            listener.onPartitionsAssigned(partitions);
+        }
     }
 }

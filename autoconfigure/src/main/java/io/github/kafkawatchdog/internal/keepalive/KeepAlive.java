@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,33 +18,47 @@ public final class KeepAlive {
     /** The share of the interval that a call may use first. Until then a rebalance waits for it, and repeats nothing. */
     private static final double START_AT = 0.7;
 
-    private static final long BETWEEN_POLLS = Duration.ofMillis(80).toNanos();
+    private static final Duration BETWEEN_POLLS = Duration.ofMillis(80);
 
     private final SharedClient<?, ?> client;
     private final Ticker ticker;
     private final Executor threads;
+    private final Runnable rest;
+    private final Pulse pulse;
     private final long limit;
-    private final long lastPollAt;
+    private final long interval;
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile @Nullable Poll lastPoll;
 
     private record Poll(long gapNumber, long at, boolean last) {}
 
     public KeepAlive(SharedClient<?, ?> client, Duration limit, Duration interval, Ticker ticker, Executor threads) {
+        this(client, limit, interval, ticker, threads, () -> LockSupport.parkNanos(BETWEEN_POLLS.toNanos()));
+    }
+
+    KeepAlive(
+            SharedClient<?, ?> client,
+            Duration limit,
+            Duration interval,
+            Ticker ticker,
+            Executor threads,
+            Runnable rest) {
         this.client = client;
         this.ticker = ticker;
         this.threads = threads;
+        this.rest = rest;
+        this.pulse = new Pulse(client.forContainer().metrics());
         this.limit = limit.toNanos();
-        this.lastPollAt = limit.minus(interval).toNanos();
+        this.interval = interval.toNanos();
     }
 
     public long limit() {
         return limit;
     }
 
-    /** Whether the watchdog has polled during the gap in progress. */
+    /** Whether the membership rests on a poll of the watchdog's. */
     public boolean isActive() {
-        return current() != null;
+        return sinceLastPoll(ticker.nanos()) < interval;
     }
 
     /** Whether it has made its last poll for this gap. */
@@ -59,33 +74,47 @@ public final class KeepAlive {
     }
 
     /**
-     * Starts polling if the call has used most of the time that the client allows. Never blocks.
+     * Starts polling if the call has used most of the time that the client allows. Never blocks. Call it often, from
+     * one thread.
      *
      * @param callTime reads how long the call has run at a given tick; zero inside a poll
      */
     public void check(LongUnaryOperator callTime, long clientLimit) {
+        // Read first: if the container polls in between, the long time belongs to a gap that is known to be over.
         long gapNumber = client.gapNumber();
-        long startAt = Math.min((long) (START_AT * clientLimit), lastPollAt);
-        if (callTime.applyAsLong(ticker.nanos()) >= startAt && !hasGivenUp() && running.compareAndSet(false, true)) {
-            threads.execute(() -> pollUntilOver(gapNumber, callTime));
+        long now = ticker.nanos();
+        long call = callTime.applyAsLong(now);
+        // A cooperative member can have a join in flight that nothing shows but the pause in its heartbeats.
+        boolean silent = Math.min(call, pulse.silence(now)) >= START_AT * client.limitWhileJoining();
+        boolean due = silent || call >= START_AT * clientLimit || call >= limit - interval;
+        if (due && call < limit && !hasGivenUp() && running.compareAndSet(false, true)) {
+            boolean started = false;
+            try {
+                threads.execute(() -> pollUntilOver(gapNumber, callTime));
+                started = true;
+            } finally {
+                if (!started) {
+                    running.set(false);
+                }
+            }
         }
     }
 
     private void pollUntilOver(long gapNumber, LongUnaryOperator callTime) {
+        BooleanSupplier wanted = () -> {
+            long call = callTime.applyAsLong(ticker.nanos());
+            return call > 0 && call < limit && !hasGivenUp();
+        };
+        Runnable polled = () -> {
+            long now = ticker.nanos();
+            lastPoll = new Poll(gapNumber, now, callTime.applyAsLong(now) >= limit - interval);
+        };
         try {
-            while (client.gapNumber() == gapNumber
-                    && !hasGivenUp()
-                    && !Thread.currentThread().isInterrupted()) {
-                long now = ticker.nanos();
-                long call = callTime.applyAsLong(now);
-                if (call >= limit) {
-                    return;
-                }
-                if (client.pollFor(gapNumber)) {
-                    lastPoll = new Poll(gapNumber, now, call >= lastPollAt);
-                }
-                LockSupport.parkNanos(BETWEEN_POLLS);
+            while (client.takeTurn(gapNumber, wanted, polled)) {
+                rest.run();
             }
+        } catch (InterruptedException shutDown) {
+            Thread.currentThread().interrupt();
         } finally {
             running.set(false);
         }

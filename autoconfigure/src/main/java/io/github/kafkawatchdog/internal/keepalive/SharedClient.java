@@ -4,35 +4,41 @@ import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.dispatch.PausedPolls;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Calls;
-import java.lang.reflect.InvocationHandler;
+import io.github.kafkawatchdog.internal.support.Quietly;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /** A client that the container and the watchdog take turns with. The package's description has the locking rule. */
-public final class SharedClient<K, V> implements InvocationHandler {
+public final class SharedClient<K, V> {
 
     /** Long enough for a rebalance to get its answers, short enough that the container hardly waits. */
     private static final Duration POLL_TIMEOUT = Duration.ofMillis(20);
+
+    /** The calls that never throw a {@link WakeupException}. */
+    private static final Set<String> NEVER_WOKEN =
+            Set.of("assignment", "subscription", "paused", "pause", "resume", "seek", "groupMetadata", "commitAsync");
 
     /** What the shared client needs from its surroundings. */
     public interface Host {
@@ -44,66 +50,97 @@ public final class SharedClient<K, V> implements InvocationHandler {
     }
 
     private final Consumer<K, V> client;
-    private final Host host;
-    private final ReentrantLock lock = new ReentrantLock(true);
+    private final Lock lock;
+    private final long limitWhileJoining;
     private final PausedPolls<K, V> pausedPolls;
     private final Handover handover = new Handover();
+    private final Shield shield;
     private final @Nullable Checkpoint checkpoint;
+    private final AtomicLong gapNumber = new AtomicLong();
 
     /** At most the asynchronous commits that the container made and has had no answer to. */
     private final Queue<Runnable> commitCallbacks = new ArrayDeque<>();
 
     private boolean watchdogsTurn;
     private boolean wakeupOwed;
-    private boolean closed;
-    private final AtomicLong containerPolls = new AtomicLong();
-    private @Nullable RuntimeException failure;
-    private @Nullable ConsumerGroupMetadata memberBefore;
+    private boolean left;
+    private @Nullable KafkaException failure;
 
     public SharedClient(Consumer<K, V> client, ClientSettings settings, Host host) {
+        // Fair, or a listener that calls its consumer in a loop could keep the watchdog out.
+        this(client, settings, host, new ReentrantLock(true));
+    }
+
+    SharedClient(Consumer<K, V> client, ClientSettings settings, Host host, Lock lock) {
         this.client = client;
-        this.host = host;
+        this.lock = lock;
+        this.limitWhileJoining = settings.limitWhileJoining().toNanos();
         this.pausedPolls = new PausedPolls<>(client, settings);
+        this.shield = new Shield(client, handover, host);
         this.checkpoint = settings.autoCommit() ? new Checkpoint(client) : null;
     }
 
     /** Returns the client as the container's thread must use it. */
     public Consumer<K, V> forContainer() {
-        return Calls.consumerProxy(this);
+        return Calls.consumerProxy((proxy, method, args) -> invoke(method, args));
     }
 
-    /** Identifies the gap in progress: it changes whenever the container polls. */
+    /** Identifies the gap in progress. */
     long gapNumber() {
-        return containerPolls.get();
+        return gapNumber.get();
     }
 
-    /** The watchdog's turn. Returns whether the client's clock was restarted. */
-    boolean pollFor(long gapNumber) {
-        if (!lock.tryLock()) {
-            return false;
-        }
+    long limitWhileJoining() {
+        return limitWhileJoining;
+    }
+
+    /**
+     * The watchdog's turn: one poll, unless that gap is over or a poll is no longer {@code wanted}.
+     *
+     * @param polled runs if the client's clock was restarted
+     * @return whether to come again
+     */
+    boolean takeTurn(long gap, BooleanSupplier wanted, Runnable polled) throws InterruptedException {
+        lock.lockInterruptibly();
         try {
-            if (closed || gapNumber != containerPolls.get()) {
+            if (left || gap != gapNumber.get() || !wanted.getAsBoolean()) {
                 return false;
             }
             watchdogsTurn = true;
-            if (memberBefore == null) {
-                memberBefore = client.groupMetadata();
+            // A pending wakeup ends a poll before it has begun.
+            if (pollPaused() || (wakeupOwed && pollPaused())) {
+                polled.run();
             }
+            return true;
+        } finally {
+            watchdogsTurn = false;
+            lock.unlock();
+        }
+    }
+
+    /** Returns whether the client's clock was restarted, which a poll does before it can fail. */
+    private boolean pollPaused() {
+        try {
+            handover.begin(client::groupMetadata);
             if (checkpoint != null) {
-                checkpoint.standBack();
+                checkpoint.standBack(POLL_TIMEOUT);
             }
             pausedPolls.poll(POLL_TIMEOUT, this::giveBack);
             return true;
         } catch (WakeupException wakeup) {
             wakeupOwed = true;
             return false;
-        } catch (RuntimeException e) {
-            failure = failure != null ? failure : e;
+        } catch (TimeoutException | InterruptException notPolled) {
             return false;
-        } finally {
-            watchdogsTurn = false;
-            lock.unlock();
+        } catch (InvalidOffsetException noPosition) {
+            // The assigned callback that was put off may seek. If not, the container's own poll throws this again.
+            return true;
+        } catch (KafkaException e) {
+            failure = failure != null ? failure : e;
+            return true;
+        } catch (RuntimeException ownFault) {
+            Quietly.note(ownFault);
+            return false;
         }
     }
 
@@ -113,7 +150,10 @@ public final class SharedClient<K, V> implements InvocationHandler {
         }
     }
 
-    /** Takes a rebalance callback. Returns true if it is put off, and {@code container} is to have it later. */
+    /**
+     * Takes a rebalance callback, on whichever thread is inside the client. Returns true if it is put off, and
+     * {@code container} is to have it later.
+     */
     public boolean putsOff(
             PartitionsChanged.Change change,
             Collection<TopicPartition> partitions,
@@ -140,25 +180,52 @@ public final class SharedClient<K, V> implements InvocationHandler {
 
     private @Nullable Long positionOrNull(TopicPartition partition) {
         try {
-            return client.position(partition, POLL_TIMEOUT);
+            return client.position(partition, Duration.ZERO);
         } catch (KafkaException | IllegalStateException none) {
             wakeupOwed |= none instanceof WakeupException;
             return null;
         }
     }
 
-    @Override
-    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] args) throws Throwable {
+    /** Ends the gap, and has the container told of all that happened in it. Call it as the container's poll begins. */
+    public void catchUp() {
+        lock.lock();
+        try {
+            gapNumber.incrementAndGet();
+            left = false;
+            takeOver();
+            if (wakeupOwed) {
+                // Here, as the client would, and not in the middle of a callback.
+                wakeupOwed = false;
+                throw new WakeupException();
+            }
+            tell();
+            KafkaException failed = failure;
+            failure = null;
+            if (failed != null) {
+                throw failed;
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable Object invoke(Method method, Object @Nullable [] args) throws Throwable {
         String name = method.getName();
         if (name.equals("wakeup") || name.equals("metrics") || method.getDeclaringClass() == Object.class) {
             return Calls.forward(client, method, args);
         }
         lock.lock();
         try {
-            if (!watchdogsTurn) {
-                takeOver();
+            takeOver();
+            if (name.equals("unsubscribe") || name.equals("close")) {
+                return leave(method, args);
             }
-            return call(name, method, args != null ? args.clone() : new Object[0]);
+            if (wakeupOwed && !NEVER_WOKEN.contains(name)) {
+                wakeupOwed = false;
+                client.wakeup();
+            }
+            return call(method, args != null ? args.clone() : new Object[0]);
         } finally {
             lock.unlock();
         }
@@ -166,102 +233,66 @@ public final class SharedClient<K, V> implements InvocationHandler {
 
     /** Leaves the client as if the watchdog had never touched it. */
     private void takeOver() {
-        if (closed) {
-            return;
-        }
-        pausedPolls.resume();
         if (checkpoint != null) {
             checkpoint.restore();
         }
-        if (wakeupOwed) {
-            wakeupOwed = false;
-            client.wakeup();
-        }
+        pausedPolls.resume();
     }
 
     @SuppressWarnings("unchecked")
-    private @Nullable Object call(String name, Method method, Object[] args) throws Throwable {
-        switch (name) {
+    private @Nullable Object call(Method method, Object[] args) throws Throwable {
+        switch (method.getName()) {
             case "poll" -> {
                 return poll((Duration) args[0]);
             }
             case "commitSync", "commitAsync" -> {
                 runCommitCallbacks();
-                Arrays.setAll(args, i -> commitArgument(args[i]));
+                Arrays.setAll(args, i -> args[i] instanceof OffsetCommitCallback it ? offTheWatchdog(it) : args[i]);
             }
-            case "groupMetadata" -> {
-                // The old generation makes the broker refuse the running call's transaction.
-                if (memberBefore != null && host.isWorkingOn(handover::wasTaken)) {
-                    return memberBefore;
-                }
+            case "seek" -> aboutToSeek(List.of((TopicPartition) args[0]));
+            case "seekToBeginning", "seekToEnd" -> {
+                Collection<TopicPartition> partitions = (Collection<TopicPartition>) args[0];
+                aboutToSeek(partitions.isEmpty() ? client.assignment() : partitions);
             }
-            case "position" -> {
-                Long position = handover.lastPosition((TopicPartition) args[0]);
-                if (position != null) {
-                    return position;
-                }
-            }
-            case "seek" -> {
-                if (handover.wasTaken((TopicPartition) args[0])) {
-                    return null;
-                }
-            }
-            case "pause", "resume", "seekToBeginning", "seekToEnd" -> {
-                Collection<TopicPartition> asked = (Collection<TopicPartition>) args[0];
-                List<TopicPartition> kept =
-                        asked.stream().filter(it -> !handover.wasTaken(it)).toList();
-                if (kept.isEmpty() && !asked.isEmpty()) {
-                    return null;
-                }
-                args[0] = kept;
-            }
-            case "unsubscribe", "close" -> {
-                return leave(name, method, args);
-            }
+            case "assign" -> handover.unbar((Collection<TopicPartition>) args[0]);
             default -> {}
         }
-        return Calls.forward(client, method, args);
+        return shield.call(method, args);
     }
 
     private ConsumerRecords<K, V> poll(Duration timeout) {
-        containerPolls.incrementAndGet();
-        catchUp();
-        RuntimeException failed = failure;
-        if (failed != null) {
-            failure = null;
-            throw failed;
+        // Only a poll on the way out comes without a catch-up.
+        tell();
+        if (checkpoint == null) {
+            return client.poll(timeout);
         }
-        if (checkpoint != null) {
-            checkpoint.polled(ConsumerRecords.empty());
-        }
+        checkpoint.polling();
         ConsumerRecords<K, V> records = client.poll(timeout);
-        if (checkpoint != null) {
-            checkpoint.polled(records);
-        }
+        checkpoint.polled(records);
         return records;
     }
 
-    private @Nullable Object leave(String name, Method method, Object[] args) throws Throwable {
-        containerPolls.incrementAndGet();
+    private void aboutToSeek(Collection<TopicPartition> partitions) {
+        for (TopicPartition partition : partitions) {
+            if (checkpoint != null && !handover.wasTaken(partition)) {
+                checkpoint.leaving(partition, positionOrNull(partition));
+            }
+        }
+    }
+
+    private @Nullable Object leave(Method method, Object @Nullable [] args) throws Throwable {
+        left = true;
         try {
-            catchUp();
+            tell();
         } finally {
-            closed |= name.equals("close");
             Calls.forward(client, method, args);
         }
         return null;
     }
 
-    /** Has the container told of all that happened in the watchdog's polls. Call it on the container's thread. */
-    public void catchUp() {
-        lock.lock();
-        try {
-            runCommitCallbacks();
-            handover.tell();
-            memberBefore = null;
-        } finally {
-            lock.unlock();
-        }
+    private void tell() {
+        runCommitCallbacks();
+        handover.tell();
     }
 
     private void runCommitCallbacks() {
@@ -270,25 +301,13 @@ public final class SharedClient<K, V> implements InvocationHandler {
         }
     }
 
-    @SuppressWarnings("unchecked")
-    private @Nullable Object commitArgument(@Nullable Object argument) {
-        if (argument instanceof OffsetCommitCallback callback) {
-            return (OffsetCommitCallback) (offsets, exception) -> {
-                if (watchdogsTurn) {
-                    commitCallbacks.add(() -> callback.onComplete(offsets, exception));
-                } else {
-                    callback.onComplete(offsets, exception);
-                }
-            };
-        }
-        if (argument instanceof Map<?, ?> offsets) {
-            Map<TopicPartition, OffsetAndMetadata> allowed =
-                    new HashMap<>((Map<TopicPartition, OffsetAndMetadata>) offsets);
-            if (allowed.keySet().removeIf(handover::isBarred)) {
-                host.commitBarred();
+    private OffsetCommitCallback offTheWatchdog(OffsetCommitCallback callback) {
+        return (offsets, exception) -> {
+            if (watchdogsTurn) {
+                commitCallbacks.add(() -> callback.onComplete(offsets, exception));
+            } else {
+                callback.onComplete(offsets, exception);
             }
-            return allowed;
-        }
-        return argument;
+        };
     }
 }
