@@ -13,8 +13,8 @@
   <name>Kafka Watchdog Auto-configuration</name>
 
   <properties>
-    <spring-boot3.version>3.5.16</spring-boot3.version>
     <boot3.jar>${project.build.directory}/dependency/spring-boot-actuator-${spring-boot3.version}.jar</boot3.jar>
+    <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
   </properties>
 
   <dependencies>
@@ -49,6 +49,18 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-stream-binder-kafka</artifactId>
+      <version>${spring-cloud-stream.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- Boot's Health carries these annotations, and the compiler warns when it cannot find them. -->
     <dependency>
@@ -160,6 +172,48 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>io.github.kafkawatchdog</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <!-- Cloud Stream's jars change the defaults of every Boot application, so only the *IT classes get them. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <classpathDependencyExcludes>org.springframework.cloud:spring-cloud-stream-binder-kafka</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <systemPropertyVariables>
+            <test.log>target/integration-test.log</test.log>
+          </systemPropertyVariables>
+          <additionalClasspathDependencies>
+            <dependency>
+              <groupId>org.springframework.cloud</groupId>
+              <artifactId>spring-cloud-stream-binder-kafka</artifactId>
+              <version>${spring-cloud-stream.version}</version>
+            </dependency>
+          </additionalClasspathDependencies>
+        </configuration>
       </plugin>
     </plugins>
   </build>

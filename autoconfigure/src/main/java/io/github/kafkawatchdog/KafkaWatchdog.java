@@ -34,12 +34,12 @@ public interface KafkaWatchdog {
 
     /**
      * Protects the containers that use a factory which the watchdog cannot find, because it is neither a bean nor set
-     * on a container factory bean. Call it before they start.
+     * on a container factory bean. Also for a factory that takes no post-processors. Call it before they start.
      *
      * @param factory the factory
      * @param <K> the key type
      * @param <V> the value type
-     * @return the factory to give to the containers
+     * @return the factory to give to the containers: the same one if it takes post-processors
      */
     <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory);
 
@@ -53,7 +53,8 @@ public interface KafkaWatchdog {
      * @param <K> the key type
      * @param <V> the value type
      * @return the watched consumer
-     * @throws IllegalArgumentException if the consumer has subscribed or is watched already
+     * @throws IllegalArgumentException if the consumer has subscribed or is watched already, or has a group that the
+     *     settings lack
      */
     <K, V> Consumer<K, V> watch(String name, Consumer<K, V> consumer, Map<?, ?> config);
 }

@@ -9,11 +9,13 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 
 /** The health contributors, in the types of Boot 3.5. */
 @AutoConfiguration(after = KafkaWatchdogAutoConfiguration.class)
-@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthIndicator")
 @ConditionalOnBean(Roster.class)
+@Conditional(OnEnabledIndicator.class)
 public final class Boot3HealthAutoConfiguration {
 
     Boot3HealthAutoConfiguration() {}

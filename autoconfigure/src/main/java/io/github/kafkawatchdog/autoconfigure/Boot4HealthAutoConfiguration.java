@@ -9,11 +9,13 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 
 /** The health contributors, in the types of Boot 4. */
 @AutoConfiguration(after = KafkaWatchdogAutoConfiguration.class)
-@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
 @ConditionalOnBean(Roster.class)
+@Conditional(OnEnabledIndicator.class)
 public final class Boot4HealthAutoConfiguration {
 
     Boot4HealthAutoConfiguration() {}

@@ -12,15 +12,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.springframework.kafka.core.ConsumerFactory;
 
 /** The public face of the roster. */
 final class DefaultKafkaWatchdog implements KafkaWatchdog {
 
     private final Roster roster;
+    private final FactorySeams seams;
 
-    DefaultKafkaWatchdog(Roster roster) {
+    DefaultKafkaWatchdog(Roster roster, FactorySeams seams) {
         this.roster = roster;
+        this.seams = seams;
     }
 
     @Override
@@ -40,22 +45,34 @@ final class DefaultKafkaWatchdog implements KafkaWatchdog {
 
     @Override
     public <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory) {
-        if (roster.tunings().anyEnabled()) {
-            FactorySeams.install(factory);
-        }
-        return factory;
+        return seams.protect(factory);
     }
 
     @Override
     public <K, V> Consumer<K, V> watch(String name, Consumer<K, V> consumer, Map<?, ?> config) {
-        Seam<?, ?> existing = Seam.behind(consumer.metrics());
-        if ((existing != null && existing.isBound()) || !consumer.subscription().isEmpty()) {
+        if (!roster.tunings().anyEnabled()) {
+            return consumer;
+        }
+        if (Seam.behind(consumer::metrics) != null || !consumer.subscription().isEmpty()) {
             // Its rebalances would pass unseen, and held records could be handed out after their partition had gone.
             throw new IllegalArgumentException("Consumer '" + name
                     + "' has subscribed or is watched already. Call watch() once, before subscribe().");
         }
-        Consumer<K, V> seamed = Seam.around(consumer, Map::of);
+        // As the client reads it: 4.x honours the defaults of a Properties, and 3.9 does not.
+        Map<String, Object> settings = new AbstractConfig(new ConfigDef(), config, false).originals();
+        if (settings.get(ConsumerConfig.GROUP_ID_CONFIG) == null && hasGroup(consumer)) {
+            // It would be taken for one that never commits by itself, and held records could be committed.
+            throw new IllegalArgumentException(
+                    "Consumer '" + name
+                            + "' has a group, but its config has no group.id. Give watch() all the settings that it was made with.");
+        }
+        Consumer<K, V> seamed = Seam.around(consumer, () -> settings);
         Seam<?, ?> seam = Objects.requireNonNull(Seam.behind(seamed.metrics()));
-        return roster.bind(seam, () -> name, ClientSettings.from(config)) != null ? seamed : consumer;
+        return roster.bind(seam, () -> name, ClientSettings.from(settings)) != null ? seamed : consumer;
+    }
+
+    /** By its metrics, since a {@code MockConsumer} always claims a group. */
+    private static boolean hasGroup(Consumer<?, ?> consumer) {
+        return consumer.metrics().keySet().stream().anyMatch(it -> it.name().equals("heartbeat-total"));
     }
 }

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-/** A setting that stops start-up. */
+/** A setting, or a version of a library, that stops start-up. */
 final class InvalidSettingException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
@@ -12,7 +12,7 @@ final class InvalidSettingException extends RuntimeException {
         this("Property " + property + " is '" + value + "', " + problem + ".", fix);
     }
 
-    private InvalidSettingException(String description, String fix) {
+    InvalidSettingException(String description, String fix) {
         super(description + " " + fix);
         this.description = description;
         this.fix = fix;

@@ -3,8 +3,12 @@ package io.github.kafkawatchdog.autoconfigure;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.internal.consumer.Meters;
 import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.container.BinderSeams;
 import io.github.kafkawatchdog.internal.container.ContainerBinder;
 import io.github.kafkawatchdog.internal.container.FactorySeams;
+import io.github.kafkawatchdog.internal.container.Inventory;
+import io.github.kafkawatchdog.internal.container.LeftAlone;
+import io.github.kafkawatchdog.internal.container.Patrol;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
@@ -19,9 +23,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.cloud.stream.binder.kafka.config.ClientFactoryCustomizer;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
@@ -31,14 +37,25 @@ import org.springframework.kafka.core.ConsumerFactory;
 @AutoConfiguration
 @ConditionalOnClass(ConsumerFactory.class)
 @EnableConfigurationProperties(KafkaWatchdogProperties.class)
+@ImportRuntimeHints(WatchdogRuntimeHints.class)
 public final class KafkaWatchdogAutoConfiguration {
 
     KafkaWatchdogAutoConfiguration() {}
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    static FactorySeams kafkaWatchdogFactorySeams(Environment environment) {
-        return new FactorySeams(earlyTunings(environment).anyEnabled());
+    static FactorySeams kafkaWatchdogFactorySeams(Environment environment, ObjectProvider<LeftAlone> leftAlone) {
+        boolean enabled = earlyTunings(environment).anyEnabled();
+        if (enabled) {
+            Versions.check();
+        }
+        return new FactorySeams(enabled, leftAlone::getObject);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+    static Inventory kafkaWatchdogInventory() {
+        return new Inventory();
     }
 
     @Bean
@@ -68,8 +85,20 @@ public final class KafkaWatchdogAutoConfiguration {
     @Bean
     @Lazy(false)
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    ContainerBinder kafkaWatchdogContainerBinder(Roster roster) {
-        return new ContainerBinder(roster);
+    ContainerBinder kafkaWatchdogContainerBinder(Roster roster, Inventory inventory, LeftAlone leftAlone) {
+        return new ContainerBinder(roster, inventory, leftAlone);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+    LeftAlone kafkaWatchdogLeftAlone(Roster roster) {
+        return new LeftAlone(roster);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+    Patrol kafkaWatchdogPatrol(Roster roster, Inventory inventory, LeftAlone leftAlone, ContainerBinder binder) {
+        return new Patrol(roster, inventory, leftAlone, binder);
     }
 
     @Bean
@@ -80,8 +109,19 @@ public final class KafkaWatchdogAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    KafkaWatchdog kafkaWatchdog(Roster roster) {
-        return new DefaultKafkaWatchdog(roster);
+    KafkaWatchdog kafkaWatchdog(Roster roster, FactorySeams seams) {
+        return new DefaultKafkaWatchdog(roster, seams);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ClientFactoryCustomizer.class)
+    static class CloudStreamConfiguration {
+
+        @Bean
+        @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+        BinderSeams kafkaWatchdogBinderSeams(FactorySeams seams) {
+            return new BinderSeams(seams);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -101,7 +141,7 @@ public final class KafkaWatchdogAutoConfiguration {
     static class EndpointConfiguration {
 
         @Bean
-        @ConditionalOnMissingBean
+        @ConditionalOnMissingBean(name = "kafkaWatchdogEndpoint")
         @ConditionalOnAvailableEndpoint
         WatchdogEndpoint kafkaWatchdogEndpoint(Roster roster) {
             return new WatchdogEndpoint(roster);

@@ -1,21 +1,25 @@
 package io.github.kafkawatchdog.internal.consumer;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
+import io.github.kafkawatchdog.internal.membership.ClientMetrics;
 import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.internal.support.Quietly;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.util.AbstractMap;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,36 +30,82 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Seam<K, V> implements InvocationHandler {
 
+    private static final ThreadLocal<AtomicReference<Found>> SEARCH = new ThreadLocal<>();
+
     private final Consumer<K, V> client;
-    private final Supplier<Map<String, Object>> factoryConfig;
+    private final Origin origin;
+    private final AtomicBoolean claimed = new AtomicBoolean();
     private volatile @Nullable Decorated<K, V> decorated;
+    private volatile @Nullable Runnable onFailure;
     private volatile boolean subscribed;
-    private volatile List<TopicPartition> assignedByHand = List.of();
+    private volatile boolean closed;
 
-    private Seam(Consumer<K, V> client, Supplier<Map<String, Object>> factoryConfig) {
-        this.client = client;
-        this.factoryConfig = factoryConfig;
-    }
+    /** What made the consumer. */
+    public interface Origin {
 
-    /** Puts a seam around the consumer, unless it has one. */
-    public static <K, V> Consumer<K, V> around(Consumer<K, V> client, Supplier<Map<String, Object>> factoryConfig) {
-        return behind(client.metrics()) != null ? client : Calls.consumerProxy(new Seam<>(client, factoryConfig));
+        Map<String, Object> config();
+
+        /** Called once, on the consumer's thread, if it is polled before anyone has claimed it. */
+        default void polledUnclaimed(Seam<?, ?> seam) {}
     }
 
     /**
-     * Returns the seam whose {@code metrics()} this is. A container shows nothing else of its consumer, and the call
-     * passes through any decorator of the user's.
+     * A seam, and the class that holds its proxy.
+     *
+     * @param holder the class's name
      */
-    public static @Nullable Seam<?, ?> behind(@Nullable Map<MetricName, ? extends Metric> metrics) {
+    public record Found(Seam<?, ?> seam, String holder) {}
+
+    private Seam(Consumer<K, V> client, Origin origin) {
+        this.client = client;
+        this.origin = origin;
+    }
+
+    /** Puts a seam around the consumer, unless it has one. */
+    public static <K, V> Consumer<K, V> around(Consumer<K, V> client, Origin origin) {
+        return behind(client::metrics) != null ? client : Calls.consumerProxy(new Seam<>(client, origin));
+    }
+
+    /**
+     * Returns the seam that this call of {@code metrics()} reaches. A container shows nothing else of its consumer, and
+     * the call passes through any decorator of the user's.
+     */
+    public static @Nullable Found behind(Runnable metrics) {
+        AtomicReference<Found> found = new AtomicReference<>();
+        SEARCH.set(found);
+        try {
+            metrics.run();
+            return found.get();
+        } finally {
+            SEARCH.remove();
+        }
+    }
+
+    /** Returns the seam whose own {@code metrics()} this is, for a caller who holds the proxy itself. */
+    public static @Nullable Seam<?, ?> behind(Map<MetricName, ? extends Metric> metrics) {
         return metrics instanceof SignedMetrics signed ? signed.seam : null;
     }
 
     public Map<String, Object> factoryConfig() {
-        return factoryConfig.get();
+        return origin.config();
     }
 
-    public boolean isBound() {
-        return decorated != null;
+    /** Returns true for the first caller only, who then answers for this consumer, bound or not. */
+    public boolean claim() {
+        return claimed.compareAndSet(false, true);
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public String clientId() {
+        return new ClientMetrics(client.metrics()).clientId();
+    }
+
+    /** From now on, runs this on the caller's thread whenever a call fails, other than by a wakeup. */
+    public void onFailure(Runnable action) {
+        onFailure = action;
     }
 
     Consumer<K, V> client() {
@@ -63,29 +113,60 @@ public final class Seam<K, V> implements InvocationHandler {
     }
 
     void bind(Decorated<K, V> to) {
-        to.resume(subscribed, assignedByHand);
+        claimed.set(true);
+        to.resume(subscribed, subscribed ? List.of() : List.copyOf(client.assignment()));
         decorated = to;
     }
 
     @Override
-    @SuppressWarnings("unchecked")
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] args) throws Throwable {
         Object[] arguments = args != null ? args : new Object[0];
-        Decorated<K, V> bound = decorated;
         switch (method.getName()) {
             case "equals" -> {
                 return proxy == arguments[0];
             }
             case "metrics" -> {
+                answerSearch();
                 return new SignedMetrics(this, client.metrics());
             }
             case "subscribe" -> {
                 return subscribe(method.getParameterTypes()[0], arguments);
             }
-            case "assign" -> assignedByHand = List.copyOf((Collection<TopicPartition>) arguments[0]);
+            case "poll" -> {
+                if (!claimed.get() && claim()) {
+                    Quietly.run(() -> origin.polledUnclaimed(this));
+                }
+            }
+            case "close" -> closed = true;
             default -> {}
         }
-        return bound != null ? bound.invoke(method, arguments) : Calls.forward(client, method, args);
+        return call(method, arguments);
+    }
+
+    private @Nullable Object call(Method method, Object[] args) throws Throwable {
+        Decorated<K, V> bound = decorated;
+        try {
+            return bound != null ? bound.invoke(method, args) : Calls.forward(client, method, args);
+        } catch (RuntimeException e) {
+            Runnable action = onFailure;
+            if (action != null && !(e instanceof WakeupException)) {
+                Quietly.run(action);
+            }
+            throw e;
+        }
+    }
+
+    private void answerSearch() {
+        AtomicReference<Found> search = SEARCH.get();
+        if (search != null) {
+            String holder = StackWalker.getInstance()
+                    .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                            .dropWhile(Seam.class.getName()::equals)
+                            .skip(1) // the proxy
+                            .findFirst())
+                    .orElseThrow();
+            search.set(new Found(this, holder));
+        }
     }
 
     private @Nullable Object subscribe(Class<?> topicsType, Object[] args) throws Throwable {
@@ -95,9 +176,7 @@ public final class Seam<K, V> implements InvocationHandler {
         Object[] bridged = {
             args[0], users == null ? null : Bridge.listener((change, partitions) -> relay(change, partitions, users))
         };
-        Decorated<K, V> bound = decorated;
-        Object result =
-                bound != null ? bound.invoke(withListener, bridged) : Calls.forward(client, withListener, bridged);
+        Object result = call(withListener, bridged);
         subscribed = true;
         return result;
     }

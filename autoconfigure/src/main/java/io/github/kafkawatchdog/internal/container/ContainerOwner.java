@@ -19,12 +19,12 @@ final class ContainerOwner implements Owner {
     private final Traits traits;
     private long skippedIdle;
 
-    ContainerOwner(String listener, MessageListenerContainer parent, AbstractMessageListenerContainer<?, ?> child) {
-        this.listener = listener;
+    ContainerOwner(MessageListenerContainer parent, AbstractMessageListenerContainer<?, ?> child, boolean decorated) {
+        this.listener = ContainerTraits.listener(parent);
         this.parent = parent;
         this.child = child;
         this.properties = child.getContainerProperties();
-        this.traits = ContainerTraits.of(child);
+        this.traits = ContainerTraits.of(child, decorated);
     }
 
     @Override

@@ -1,11 +1,13 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -15,6 +17,7 @@ import org.springframework.kafka.listener.BatchMessageListener;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DelegatingMessageListener;
+import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 import org.springframework.kafka.transaction.KafkaAwareTransactionManager;
 import org.springframework.util.ClassUtils;
@@ -26,43 +29,57 @@ final class ContainerTraits {
     private static final boolean SHOWS_BATCH_INTERCEPTOR =
             ClassUtils.hasMethod(AbstractMessageListenerContainer.class, "getBatchInterceptor");
 
+    /** Cloud Stream names a container after a dump of its destination. */
+    private static final Pattern STREAM_ID = Pattern.compile("consumerDestinationName='([^']*)'");
+
     private ContainerTraits() {}
 
+    static String listener(MessageListenerContainer container) {
+        String id = Objects.requireNonNullElse(container.getListenerId(), "unnamed");
+        Matcher destination = STREAM_ID.matcher(id);
+        return destination.find() ? destination.group(1) : id;
+    }
+
     /** The factory's settings under the container's own, as spring-kafka merges them. */
-    static ClientSettings clientSettings(
+    static Map<Object, Object> config(
             AbstractMessageListenerContainer<?, ?> container, Map<String, Object> factoryConfig) {
         Map<Object, Object> config = new HashMap<>(factoryConfig);
         Properties own = container.getContainerProperties().getKafkaConsumerProperties();
-        own.stringPropertyNames().forEach(name -> config.put(name, own.getProperty(name)));
         config.putAll(own);
+        own.stringPropertyNames().forEach(name -> config.put(name, own.getProperty(name)));
         String autoCommit = ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG;
         if (!factoryConfig.containsKey(autoCommit) && own.getProperty(autoCommit) == null) {
             config.put(autoCommit, false);
         }
         config.put(ConsumerConfig.GROUP_ID_CONFIG, container.getGroupId());
-        return ClientSettings.from(config);
+        return config;
     }
 
-    static Traits of(AbstractMessageListenerContainer<?, ?> container) {
+    /** A decorator between the container and the seam may read or copy a whole batch before the container sees it. */
+    static Traits of(AbstractMessageListenerContainer<?, ?> container, boolean decorated) {
         ContainerProperties properties = container.getContainerProperties();
         boolean batch = properties.getMessageListener() instanceof BatchMessageListener;
         boolean outOfOrder = properties.isAsyncAcks() || repliesLater(properties.getMessageListener());
         Duration transaction = transactionTimeout(properties);
-        boolean takesBack = batch && !outOfOrder && (transaction == null || commitsTheLiveBatch(container));
+        boolean takesBack =
+                batch && !decorated && !outOfOrder && (transaction == null || commitsTheLiveBatch(container));
         return new Traits(
                 true,
                 batch,
-                batch ? "a batch listener" : whyNoCut(container, outOfOrder),
+                batch ? "a batch listener" : whyNoCut(container, outOfOrder, decorated),
                 batch && properties.isSubBatchPerPartition(),
                 takesBack,
                 transaction);
     }
 
-    private static @Nullable String whyNoCut(AbstractMessageListenerContainer<?, ?> container, boolean outOfOrder) {
+    private static @Nullable String whyNoCut(
+            AbstractMessageListenerContainer<?, ?> container, boolean outOfOrder, boolean decorated) {
         ContainerProperties properties = container.getContainerProperties();
         CommonErrorHandler errorHandler = container.getCommonErrorHandler();
         if (outOfOrder) {
             return "out-of-order acks register the whole poll at once";
+        } else if (decorated) {
+            return "a decorator around its consumer may read or copy each batch";
         } else if (errorHandler != null && !errorHandler.seeksAfterHandling()) {
             return "its error handler does not seek, so the container keeps the rest of a batch itself";
         } else if (properties.isPauseImmediate()) {

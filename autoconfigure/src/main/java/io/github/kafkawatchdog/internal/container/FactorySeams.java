@@ -1,49 +1,36 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.Seam;
-import java.util.List;
+import io.github.kafkawatchdog.internal.support.Quietly;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
 import org.springframework.kafka.core.ConsumerFactory;
-import org.springframework.kafka.core.ConsumerPostProcessor;
 
 /** Has each consumer factory that is a bean, or stands in a container factory bean, put a seam around its consumers. */
 public final class FactorySeams implements BeanPostProcessor, SmartInitializingSingleton {
 
     private final boolean enabled;
+    private final Supplier<LeftAlone> leftAlone;
 
     /** The factories seen until start-up ends. */
     private final Queue<Supplier<@Nullable ConsumerFactory<?, ?>>> seen = new ConcurrentLinkedQueue<>();
 
     private volatile boolean started;
 
-    private record SeamMaker<K, V>(ConsumerFactory<K, V> factory) implements ConsumerPostProcessor<K, V> {
-        @Override
-        public Consumer<K, V> apply(Consumer<K, V> consumer) {
-            return Seam.around(consumer, factory::getConfigurationProperties);
-        }
-    }
-
-    public FactorySeams(boolean enabled) {
+    /** Takes a supplier, since whatever a post-processor depends on is made too early to be processed itself. */
+    public FactorySeams(boolean enabled, Supplier<LeftAlone> leftAlone) {
         this.enabled = enabled;
+        this.leftAlone = leftAlone;
     }
 
-    /** Makes the seam the factory's last post-processor. Returns false if the factory takes none. */
-    public static <K, V> boolean install(ConsumerFactory<K, V> factory) {
-        SeamMaker<K, V> maker = new SeamMaker<>(factory);
-        List<ConsumerPostProcessor<K, V>> processors = factory.getPostProcessors();
-        // Last is outermost: a decorator outside the seam that copied each batch would leave nothing to cut.
-        if (processors.isEmpty() || !processors.get(processors.size() - 1).equals(maker)) {
-            factory.removePostProcessor(maker);
-            factory.addPostProcessor(maker);
-        }
-        return factory.getPostProcessors().contains(maker);
+    /** Returns the factory itself if it takes post-processors, and otherwise one that delegates to it. */
+    public <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory) {
+        SeamMaker<K, V> maker = new SeamMaker<>(factory, leftAlone);
+        return !enabled || maker.install() ? factory : maker.delegating();
     }
 
     @Override
@@ -69,14 +56,17 @@ public final class FactorySeams implements BeanPostProcessor, SmartInitializingS
     @Override
     public void afterSingletonsInstantiated() {
         started = true;
-        seen.forEach(FactorySeams::install);
+        seen.forEach(this::install);
         seen.clear();
     }
 
-    private static void install(Supplier<@Nullable ConsumerFactory<?, ?>> source) {
-        ConsumerFactory<?, ?> factory = source.get();
-        if (factory != null) {
-            install(factory);
-        }
+    /** A factory that takes none is not replaced, as that would change a bean's type. Its containers get named. */
+    private void install(Supplier<@Nullable ConsumerFactory<?, ?>> source) {
+        Quietly.run(() -> {
+            ConsumerFactory<?, ?> factory = source.get();
+            if (factory != null) {
+                new SeamMaker<>(factory, leftAlone).install();
+            }
+        });
     }
 }
