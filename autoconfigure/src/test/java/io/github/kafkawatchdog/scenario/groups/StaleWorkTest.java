@@ -1,12 +1,10 @@
 package io.github.kafkawatchdog.scenario.groups;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.github.kafkawatchdog.testkit.RecordId;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.testkit.Protocol;
+import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
@@ -15,6 +13,7 @@ import io.github.kafkawatchdog.testkit.Wait;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
