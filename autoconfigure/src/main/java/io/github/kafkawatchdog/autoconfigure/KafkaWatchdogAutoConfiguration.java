@@ -75,11 +75,15 @@ public final class KafkaWatchdogAutoConfiguration {
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
     Roster kafkaWatchdogRoster(
             KafkaWatchdogProperties properties, ObjectProvider<Meters> meters, ApplicationContext context) {
-        return new Roster(
+        Roster roster = new Roster(
                 TuningsParser.parse(properties),
                 Ticker.SYSTEM,
                 meters.getIfUnique(() -> Meters.NONE),
                 context::publishEvent);
+        if (context.getParent() != null) {
+            context.getParent().getBeanProvider(Roster.class).ifUnique(roster::reportTo);
+        }
+        return roster;
     }
 
     @Bean

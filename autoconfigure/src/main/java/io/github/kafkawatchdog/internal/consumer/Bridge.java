@@ -109,6 +109,9 @@ final class Bridge {
             } else {
                 dispatcher.givenUp(changed);
                 commits.forget(changed);
+                if (change == PartitionsChanged.Change.LOST) {
+                    commits.lost(changed);
+                }
                 watch.givenUp(changed);
             }
         }

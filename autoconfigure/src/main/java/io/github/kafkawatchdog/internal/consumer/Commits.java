@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A cooperative member cannot commit while its join is in flight. The container then keeps the offsets for its next
  * poll, and forgets them if it stops or the partition is revoked first, so the next owner repeats that work. Such
  * offsets are parked here too, and committed at those two moments.
+ *
+ * <p>A broker takes a member's commit for any partition. So a container that retries a batch across an eviction and
+ * its return would move the new owner's offsets back. Such offsets are left out.
  */
 final class Commits {
 
@@ -34,32 +37,48 @@ final class Commits {
     private final Consumer<?, ?> client;
     private final Dispatcher<?, ?> dispatcher;
     private final Watch watch;
-    private final boolean parks;
+    private final boolean protects;
 
     /** At most one entry for each partition owned. */
     private final Map<TopicPartition, OffsetAndMetadata> parked = new HashMap<>();
+
+    /** For each partition lost with work uncommitted, the end of that work. Kept until the partition is in use again. */
+    private final Map<TopicPartition, Long> stale = new HashMap<>();
 
     Commits(Consumer<?, ?> client, Dispatcher<?, ?> dispatcher, Watch watch) {
         this.client = client;
         this.dispatcher = dispatcher;
         this.watch = watch;
-        this.parks = watch.plan().traits().container() && watch.plan().dispatch() != Dispatch.OBSERVED;
+        this.protects = watch.plan().traits().container() && watch.plan().dispatch() != Dispatch.OBSERVED;
     }
 
     /** Takes the arguments of any overload of {@code commitSync} or {@code commitAsync}. */
     @SuppressWarnings("unchecked")
     void commit(boolean sync, Object[] args) {
         Object last = args.length > 0 ? args[args.length - 1] : null;
+        watch.noteHandedOut();
         Map<TopicPartition, OffsetAndMetadata> offsets = dispatcher.toCommit(
                 args.length > 0 && args[0] instanceof Map<?, ?> given
-                        ? (Map<TopicPartition, OffsetAndMetadata>) given
+                        ? withoutStale((Map<TopicPartition, OffsetAndMetadata>) given)
                         : null);
-        watch.noteHandedOut();
         if (sync) {
             commitSync(offsets, last instanceof Duration timeout ? timeout : null);
         } else {
             commitAsync(offsets, last instanceof OffsetCommitCallback callback ? callback : null);
         }
+    }
+
+    private Map<TopicPartition, OffsetAndMetadata> withoutStale(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        // The container commits a new partition's first position from its assigned callback.
+        if (stale.isEmpty() || watch.pace.gap.phase() == Phase.REBALANCE_CALLBACK) {
+            return offsets;
+        }
+        stale.keySet().removeIf(watch.ledger::hasHandedOut);
+        Map<TopicPartition, OffsetAndMetadata> current = new HashMap<>(offsets);
+        if (current.entrySet().removeIf(it -> it.getValue().offset() <= stale.getOrDefault(it.getKey(), -1L))) {
+            watch.commitFailed(CommitFailure.GENERATION_LOST);
+        }
+        return current;
     }
 
     private void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Duration timeout) {
@@ -130,9 +149,21 @@ final class Commits {
     }
 
     private void park(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
-        if (parks && offsets != null) {
+        if (protects && offsets != null) {
             parked.putAll(offsets);
         }
+    }
+
+    /** The user's lost callback has returned. */
+    void lost(Collection<TopicPartition> partitions) {
+        if (protects) {
+            stale.putAll(watch.ledger.uncommittedEnds(partitions));
+        }
+    }
+
+    void sought(Collection<TopicPartition> partitions) {
+        forget(partitions);
+        partitions.forEach(stale::remove);
     }
 
     void forget(Collection<TopicPartition> partitions) {
@@ -165,7 +196,10 @@ final class Commits {
         }
     }
 
-    /** On the way out, sees a rebalance through so that the parked offsets can be committed. Another member may hold it up for a slice, and the client's own close would wait for it too. */
+    /**
+     * On the way out, sees a rebalance through so that the parked offsets can be committed. Another member may hold it
+     * up for a slice, and the client's own close would wait for it too.
+     */
     void landParked() {
         long giveUpAt =
                 watch.ticker.nanos() + patience().toNanos() + watch.plan().sliceTarget();

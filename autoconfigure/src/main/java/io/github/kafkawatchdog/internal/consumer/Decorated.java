@@ -119,7 +119,7 @@ final class Decorated<K, V> {
 
     private void sought(Collection<TopicPartition> partitions) {
         dispatcher.sought(partitions);
-        commits.forget(partitions);
+        commits.sought(partitions);
     }
 
     private @Nullable Object changeSubscription(Method method, Object[] args) throws Throwable {

@@ -17,6 +17,11 @@ public interface Owner {
         return true;
     }
 
+    /** Whether it commits the position of a newly assigned partition that has no offset yet. */
+    default boolean commitsOnAssignment() {
+        return false;
+    }
+
     /** How long the owner sleeps before its next poll, in nanoseconds. */
     default long idleBetweenPolls() {
         return 0;

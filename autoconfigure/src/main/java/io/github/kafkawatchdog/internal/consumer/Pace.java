@@ -177,7 +177,7 @@ final class Pace {
     void checkKeepAlive() {
         KeepAlive polls = keepAlive;
         if (polls != null && watch.membership.isSubscribed()) {
-            polls.check(now -> gap.inPoll() ? 0 : current(now), clientLimit());
+            polls.check(now -> gap.inPoll() ? 0 : gap.current(now), clientLimit());
         }
     }
 

@@ -28,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -37,11 +38,6 @@ public final class Roster implements AutoCloseable {
 
     /** How long a closed consumer waits for its container to say how it stopped. */
     private static final Duration LAST_WORD = Duration.ofSeconds(5);
-
-    private static final long NOTABLE_STALL = Duration.ofSeconds(1).toNanos();
-    private static final long STALL_MEMORY = Duration.ofMinutes(1).toNanos();
-
-    private record Stall(long length, long endedAt) {}
 
     private final Tunings tunings;
     private final Ticker ticker;
@@ -53,14 +49,24 @@ public final class Roster implements AutoCloseable {
     private final Threads threads = new Threads();
     private final AtomicBoolean watching = new AtomicBoolean();
     private final AtomicBoolean keepingAlive = new AtomicBoolean();
-    private volatile long lastTick;
-    private volatile Stall stall = new Stall(0, 0);
+    private final Set<Roster> children = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Roster parent;
 
     public Roster(Tunings tunings, Ticker ticker, Meters meters, java.util.function.Consumer<WatchdogEvent> publisher) {
         this.tunings = tunings;
         this.ticker = ticker;
         this.meters = meters;
         this.publisher = publisher;
+    }
+
+    /** Shows this roster's consumers in a parent context's too, until it closes. Health lives in the parent. */
+    public void reportTo(Roster ancestor) {
+        parent = ancestor;
+        ancestor.children.add(this);
+    }
+
+    private Stream<Roster> family() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(Roster::family));
     }
 
     public Tunings tunings() {
@@ -85,7 +91,6 @@ public final class Roster implements AutoCloseable {
                 this,
                 ticker);
         if (watching.compareAndSet(false, true)) {
-            lastTick = ticker.nanos();
             Threads.everyTick(threads.watcher, this::tick);
         }
         seam.bind(new Decorated<>(seam.client(), share(seam.client(), watch), watch));
@@ -122,6 +127,11 @@ public final class Roster implements AutoCloseable {
             public void commitBarred() {
                 watch.commitFailed(CommitFailure.GENERATION_LOST);
             }
+
+            @Override
+            public boolean commitsOnAssignment() {
+                return watch.owner.commitsOnAssignment();
+            }
         });
         watch.pace.keepAliveWith(new KeepAlive(shared, limit, plan.client().interval(), ticker, threads.keepAlive));
         if (keepingAlive.compareAndSet(false, true)) {
@@ -149,7 +159,7 @@ public final class Roster implements AutoCloseable {
     }
 
     public List<ConsumerReport> reports() {
-        return watches.stream()
+        return family().flatMap(roster -> roster.watches.stream())
                 .map(watch -> watch.readings().report())
                 .sorted(Comparator.comparing((ConsumerReport it) -> it.id().listener())
                         .thenComparing(it -> it.id().client()))
@@ -157,20 +167,22 @@ public final class Roster implements AutoCloseable {
     }
 
     public List<Unwatched> unwatched() {
-        return unwatched.values().stream()
+        return family().flatMap(roster -> roster.unwatched.values().stream())
                 .distinct()
                 .sorted(Comparator.comparing(Unwatched::listener))
                 .toList();
     }
 
     public List<WatchdogEvent> history() {
-        return history.events();
+        return family().flatMap(roster -> roster.history.events().stream())
+                .sorted(Comparator.comparing(WatchdogEvent::at))
+                .toList();
     }
 
-    /** Runs a task on the watching thread after a delay. */
+    /** Runs a task after a delay, on a thread where it may wait for a lock of Spring's. */
     @SuppressWarnings("FutureReturnValueIgnored") // the task cannot fail
     public void later(Duration delay, Runnable task) {
-        threads.watcher.schedule(() -> Quietly.run(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+        threads.patrol.schedule(() -> Quietly.run(task), delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     void announce(WatchdogEvent event) {
@@ -179,19 +191,7 @@ public final class Roster implements AutoCloseable {
         threads.events.execute(() -> Quietly.run(() -> publisher.accept(event)));
     }
 
-    /** How long the process stood still, going by how late the watching thread is or recently was. */
-    long recentStall() {
-        long now = ticker.nanos();
-        Stall last = stall;
-        return Math.max(now - lastTick, now - last.endedAt < STALL_MEMORY ? last.length : 0);
-    }
-
     private void tick() {
-        long now = ticker.nanos();
-        if (now - lastTick >= NOTABLE_STALL) {
-            stall = new Stall(now - lastTick, now);
-        }
-        lastTick = now;
         for (Watch watch : watches) {
             if (watch.death == null && watch.hasBeenClosedFor(LAST_WORD)) {
                 retire(watch);
@@ -204,6 +204,10 @@ public final class Roster implements AutoCloseable {
 
     @Override
     public void close() {
+        Roster ancestor = parent;
+        if (ancestor != null) {
+            ancestor.children.remove(this);
+        }
         threads.close();
         watches.forEach(this::retire);
     }

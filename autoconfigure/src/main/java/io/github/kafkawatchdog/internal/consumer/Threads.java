@@ -12,8 +12,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The watchdog's threads, each started on first use: one that watches, one that publishes events, and with keep-alive,
- * one that times the long calls and one for each call being kept alive.
+ * The watchdog's threads, each started on first use: one that watches, one that patrols the containers, one that
+ * publishes events, and with keep-alive, one that times the long calls and one for each call being kept alive.
  */
 final class Threads implements AutoCloseable {
 
@@ -22,6 +22,7 @@ final class Threads implements AutoCloseable {
     private static final int MOST_UNPUBLISHED_EVENTS = 4096;
 
     final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog"));
+    final ScheduledExecutorService patrol = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-patrol"));
     final ScheduledExecutorService keepAliveTimer =
             Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-keep-alive-timer"));
     final ExecutorService keepAlive = Executors.newCachedThreadPool(named("kafka-watchdog-keep-alive"));
@@ -54,6 +55,7 @@ final class Threads implements AutoCloseable {
     @Override
     public void close() {
         watcher.shutdownNow();
+        patrol.shutdownNow();
         keepAliveTimer.shutdownNow();
         keepAlive.shutdownNow();
         events.shutdown();

@@ -143,13 +143,14 @@ public final class Watch {
         return unseen ? null : ledger.uncommitted();
     }
 
-    /** Whether the running call has records of a partition that matches. */
+    /** Whether the running call may have records of a partition that matches. */
     boolean isWorkingOn(Predicate<TopicPartition> partitions) {
         Batch<?, ?> current = batch;
         if (current == null) {
-            return false;
+            // A container that has kept records for itself works on them between empty polls.
+            return true;
         }
-        if (plan.traits().container() && !plan.traits().batchListener()) {
+        if (dispatch == Dispatch.CUT) {
             InHand record = current.inHand(false);
             return partitions.test(new TopicPartition(record.topic(), record.partition()));
         }

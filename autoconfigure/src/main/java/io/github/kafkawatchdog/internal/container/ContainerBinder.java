@@ -11,8 +11,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationListener;
+import org.springframework.kafka.event.ConsumerFailedToStartEvent;
 import org.springframework.kafka.event.ConsumerStartingEvent;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.event.ConsumerStoppingEvent;
@@ -29,6 +31,7 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     private static final int MOST_DEAD = 256;
+    private static final String ABNORMALLY = "abnormally, as an error handler does";
 
     private final Roster roster;
     private final Inventory inventory;
@@ -63,8 +66,21 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
             Quietly.run(this::stopping);
         } else if (event instanceof ConsumerStoppedEvent stopped) {
             Quietly.run(() -> stopped(stopped.getReason()));
-            Quietly.run(leftAlone::forgetStopped);
+            Quietly.run(() -> leftAlone.forgetIfStopped(event.getContainer(MessageListenerContainer.class)));
+        } else if (event instanceof ConsumerFailedToStartEvent) {
+            Quietly.run(() -> waitingForAThread(event.getContainer(MessageListenerContainer.class), child));
         }
+    }
+
+    private void waitingForAThread(MessageListenerContainer parent, MessageListenerContainer child) {
+        leftAlone.name(
+                child,
+                new Unwatched(ContainerTraits.listener(parent), LeftAlone.NO_THREAD),
+                () -> child.isRunning() && !isBound(child));
+    }
+
+    private synchronized boolean isBound(MessageListenerContainer child) {
+        return running.values().stream().anyMatch(it -> it.child == child);
     }
 
     private void starting(MessageListenerContainer parent, MessageListenerContainer child) {
@@ -91,13 +107,15 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         Seam<?, ?> seam = found.seam();
         Map<Object, Object> config = ContainerTraits.config(child, seam.factoryConfig());
         boolean decorated = !found.holder().equals(KafkaMessageListenerContainer.class.getName());
-        Watch watch = roster.bind(seam, new ContainerOwner(parent, child, decorated), ClientSettings.from(config));
+        Post post = Post.of(parent, child, config);
+        // First, so that the meters of the dead have gone when their successor's are named.
+        retireDead(old -> post.restarts(old.post) || post.covers(old.post));
+        Watch watch =
+                roster.bind(seam, new ContainerOwner(parent, child, config, decorated), ClientSettings.from(config));
         if (watch == null) {
             leaveAlone(parent, LeftAlone.DISABLED);
         } else {
-            Object cluster = config.get(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG);
-            started(new Binding(
-                    parent, child, seam, watch, cluster, inventory.containers().contains(parent)));
+            started(new Binding(post, child, seam, watch, inventory.containers().contains(parent)));
         }
     }
 
@@ -121,36 +139,35 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         Binding binding = running.get(Thread.currentThread());
         if (binding != null) {
             binding.stopping = true;
-            binding.seam.onFailure(() -> stopFailed(binding));
+            binding.seam.onFailure(() -> ended(binding, null));
         }
-    }
-
-    private synchronized void stopFailed(Binding binding) {
-        boolean asked = !binding.child.isRunning() && binding.child.isInExpectedState();
-        ended(binding, asked ? ConsumerStoppedEvent.Reason.NORMAL : ConsumerStoppedEvent.Reason.ABNORMAL);
     }
 
     private synchronized void stopped(ConsumerStoppedEvent.Reason reason) {
         Binding binding = running.remove(Thread.currentThread());
         if (binding != null) {
-            ended(binding, reason);
+            ended(binding, reason == ConsumerStoppedEvent.Reason.NORMAL ? null : reason);
             sweep();
         }
     }
 
-    private void ended(Binding binding, ConsumerStoppedEvent.Reason reason) {
-        if (reason == ConsumerStoppedEvent.Reason.NORMAL) {
+    /** Without a reason, the container's state decides: spring-kafka 3 calls even an abnormal stop normal. */
+    private synchronized void ended(Binding binding, ConsumerStoppedEvent.@Nullable Reason reason) {
+        if (reason == null && binding.child.isInExpectedState()) {
             roster.retire(binding.watch);
             return;
         }
+        binding.stoppedAbnormally = reason == null;
         // After the others, a new process would meet the same record, rival or permissions.
-        binding.watch.died("its container stopped: " + explain(reason), reason == ConsumerStoppedEvent.Reason.ERROR);
+        binding.watch.died(
+                "its container stopped: " + (reason != null ? explain(reason) : ABNORMALLY),
+                reason == ConsumerStoppedEvent.Reason.ERROR);
         dead.add(binding);
     }
 
     private void vanished(Binding binding) {
         if (binding.stopping) {
-            stopFailed(binding);
+            ended(binding, null);
         } else {
             binding.watch.died("its thread \"" + binding.thread.getName() + "\" ended without closing it", true);
             dead.add(binding);
@@ -166,10 +183,16 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
             }
         }
         Set<MessageListenerContainer> declared = dead.isEmpty() ? Set.of() : inventory.containers();
+        retireDead(old -> dead.size() > MOST_DEAD
+                || (old.declared && !declared.contains(old.post.parent()))
+                // A container wakes its consumer first, and only then notes that the stop is a normal one.
+                || (old.stoppedAbnormally && old.wasAskedToStop())
+                || running.values().stream().anyMatch(next -> next.restarted(old)));
+    }
+
+    private synchronized void retireDead(Predicate<Binding> unmissed) {
         for (Binding old : List.copyOf(dead)) {
-            if (dead.size() > MOST_DEAD
-                    || (old.declared && !declared.contains(old.parent))
-                    || running.values().stream().anyMatch(next -> next.replaces(old))) {
+            if (unmissed.test(old)) {
                 dead.remove(old);
                 roster.retire(old.watch);
             }
@@ -182,7 +205,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
             case FENCED -> "it was fenced by another instance";
             case AUTH -> "authentication or authorization failed";
             case NO_OFFSET -> "there is no committed offset, and auto.offset.reset is none";
-            default -> "abnormally, as an error handler does";
+            default -> ABNORMALLY;
         };
     }
 }

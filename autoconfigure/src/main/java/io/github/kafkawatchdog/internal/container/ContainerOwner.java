@@ -2,8 +2,8 @@ package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.consumer.Owner;
 import io.github.kafkawatchdog.internal.settings.Traits;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.ContainerProperties;
@@ -17,14 +17,20 @@ final class ContainerOwner implements Owner {
     private final AbstractMessageListenerContainer<?, ?> child;
     private final ContainerProperties properties;
     private final Traits traits;
+    private final boolean commitsOnAssignment;
     private long skippedIdle;
 
-    ContainerOwner(MessageListenerContainer parent, AbstractMessageListenerContainer<?, ?> child, boolean decorated) {
+    ContainerOwner(
+            MessageListenerContainer parent,
+            AbstractMessageListenerContainer<?, ?> child,
+            Map<Object, Object> config,
+            boolean decorated) {
         this.listener = ContainerTraits.listener(parent);
         this.parent = parent;
         this.child = child;
         this.properties = child.getContainerProperties();
         this.traits = ContainerTraits.of(child, decorated);
+        this.commitsOnAssignment = ContainerTraits.commitsOnAssignment(properties, config);
     }
 
     @Override
@@ -39,8 +45,13 @@ final class ContainerOwner implements Owner {
 
     @Override
     public boolean isPauseRequested(TopicPartition partition) {
-        return Stream.of(parent, child)
-                .anyMatch(it -> it.isPauseRequested() || it.isPartitionPauseRequested(partition));
+        // Only the child is asked about the partition: its parent would take a lock that it holds through a start.
+        return parent.isPauseRequested() || child.isPauseRequested() || child.isPartitionPauseRequested(partition);
+    }
+
+    @Override
+    public boolean commitsOnAssignment() {
+        return commitsOnAssignment;
     }
 
     @Override

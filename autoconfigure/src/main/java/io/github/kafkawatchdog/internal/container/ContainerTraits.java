@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import java.time.Duration;
 import java.util.HashMap;
@@ -86,6 +87,16 @@ final class ContainerTraits {
             return "with pauseImmediate, the container keeps the rest of a batch itself";
         }
         return properties.isFixTxOffsets() ? "fixTxOffsets compares positions around the batch" : null;
+    }
+
+    static boolean commitsOnAssignment(ContainerProperties properties, Map<Object, Object> config) {
+        Object reset = config.getOrDefault(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "latest");
+        return !ClientSettings.from(config).autoCommit()
+                && switch (properties.getAssignmentCommitOption()) {
+                    case ALWAYS -> true;
+                    case NEVER -> false;
+                    case LATEST_ONLY, LATEST_ONLY_NO_TX -> "latest".equals(reset);
+                };
     }
 
     private static boolean repliesLater(@Nullable Object listener) {

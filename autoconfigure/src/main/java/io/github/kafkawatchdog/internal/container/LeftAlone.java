@@ -2,8 +2,8 @@ package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.consumer.Roster;
 import io.github.kafkawatchdog.report.Unwatched;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 
 /** Lists what consumes from Kafka unwatched, with the reason, for as long as it runs. */
@@ -13,14 +13,16 @@ public final class LeftAlone {
             + " Give the container KafkaWatchdog.protect(factory).";
     static final String SILENT = "its container publishes no events to this application."
             + " Make the container or its factory a bean, or call setApplicationEventPublisher(context) on it.";
+    static final String NO_THREAD =
+            "its consumer has no thread, and reads nothing. Give the listenerTaskExecutor more threads.";
     static final String DISABLED = "the watchdog is not enabled for it";
     static final String SHARE = "it is a share consumer or another kind that owns no partitions";
     static final String STREAMS = "Kafka Streams runs its own consumers";
 
     private final Roster roster;
 
-    /** Whether each entry still runs. Guarded by this. */
-    private final Map<Object, BooleanSupplier> named = new HashMap<>();
+    /** Whether each entry still runs. Changed under this monitor, and never asked under it, since asking may block. */
+    private final Map<Object, BooleanSupplier> named = new ConcurrentHashMap<>();
 
     public LeftAlone(Roster roster) {
         this.roster = roster;
@@ -31,12 +33,20 @@ public final class LeftAlone {
         roster.leaveAlone(key, what);
     }
 
-    synchronized void forgetStopped() {
-        for (Map.Entry<Object, BooleanSupplier> entry : Map.copyOf(named).entrySet()) {
-            if (!entry.getValue().getAsBoolean()) {
-                named.remove(entry.getKey());
-                roster.forgetUnwatched(entry.getKey());
-            }
+    void forgetStopped() {
+        named.keySet().forEach(this::forgetIfStopped);
+    }
+
+    void forgetIfStopped(Object key) {
+        BooleanSupplier running = named.get(key);
+        if (running != null && !running.getAsBoolean()) {
+            forget(key, running);
+        }
+    }
+
+    private synchronized void forget(Object key, BooleanSupplier asked) {
+        if (named.remove(key, asked)) {
+            roster.forgetUnwatched(key);
         }
     }
 }

@@ -21,6 +21,7 @@ import org.springframework.core.env.MapPropertySource;
  */
 public final class StatusOrder implements BeanFactoryPostProcessor {
 
+    private static final String SOURCE = "kafkaWatchdogStatusOrder";
     private static final String HEALTH = "management.endpoint.health";
     private static final String DEGRADED = Condition.DEGRADED.name();
     private static final List<String> DEFAULT_ORDER = List.of("DOWN", "OUT_OF_SERVICE", "UP", "UNKNOWN");
@@ -35,12 +36,15 @@ public final class StatusOrder implements BeanFactoryPostProcessor {
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beanFactory) {
         Binder binder = Binder.get(environment);
         Map<String, Object> orders = new HashMap<>();
+        if (environment.getPropertySources().get(SOURCE) instanceof MapPropertySource ofParentContext) {
+            orders.putAll(ofParentContext.getSource());
+        }
         extend(binder, HEALTH, DEFAULT_ORDER, orders);
         binder.bind(HEALTH + ".group", Bindable.mapOf(String.class, Object.class))
                 .orElse(Map.of())
                 .keySet()
                 .forEach(group -> extend(binder, HEALTH + ".group." + group, List.of(), orders));
-        environment.getPropertySources().addFirst(new MapPropertySource("kafkaWatchdogStatusOrder", orders));
+        environment.getPropertySources().addFirst(new MapPropertySource(SOURCE, orders));
     }
 
     private static void extend(Binder binder, String prefix, List<String> fallback, Map<String, Object> orders) {

@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,27 +92,43 @@ final class Handover {
         return fenced ? memberBefore : null;
     }
 
-    /** Tells the container, on its own thread: first what it lost, then what it has been assigned. */
+    /**
+     * Tells the container, on its own thread: first what it lost, then what it has been assigned. If a callback throws,
+     * the next call goes on after it, or with it again if it was only woken.
+     */
     void tell() {
         ConsumerRebalanceListener listener = container;
-        try {
-            if (listener != null && !taken.isEmpty()) {
-                fenced = true;
-                listener.onPartitionsLost(new LinkedHashSet<>(taken));
-            }
-        } finally {
-            // If that threw, the next poll goes on from here.
-            taken.clear();
-            positions.clear();
-            fenced = false;
-            memberBefore = null;
+        if (listener != null && !taken.isEmpty()) {
+            fenced = true;
+            deliver(() -> listener.onPartitionsLost(new LinkedHashSet<>(taken)), () -> {
+                taken.clear();
+                positions.clear();
+                fenced = false;
+                memberBefore = null;
+            });
         }
+        memberBefore = null;
         if (listener != null && assigned) {
-            Set<TopicPartition> partitions = new LinkedHashSet<>(given);
-            given.clear();
-            assigned = false;
-            unbar(partitions);
-            listener.onPartitionsAssigned(partitions);
+            unbar(given);
+            deliver(() -> listener.onPartitionsAssigned(new LinkedHashSet<>(given)), () -> {
+                given.clear();
+                assigned = false;
+            });
+        }
+    }
+
+    private static void deliver(Runnable callback, Runnable told) {
+        boolean woken = false;
+        try {
+            callback.run();
+        } catch (WakeupException wakeup) {
+            // The client would have thrown it before the callback began.
+            woken = true;
+            throw wakeup;
+        } finally {
+            if (!woken) {
+                told.run();
+            }
         }
     }
 }

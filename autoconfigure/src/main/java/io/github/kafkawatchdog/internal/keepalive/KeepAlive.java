@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -29,6 +30,7 @@ public final class KeepAlive {
     private final long interval;
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile @Nullable Poll lastPoll;
+    private volatile boolean midJoin;
 
     private record Poll(long gapNumber, long at, boolean last) {}
 
@@ -85,9 +87,14 @@ public final class KeepAlive {
         long now = ticker.nanos();
         long call = callTime.applyAsLong(now);
         // A cooperative member can have a join in flight that nothing shows but the pause in its heartbeats.
-        boolean silent = Math.min(call, pulse.silence(now)) >= START_AT * client.limitWhileJoining();
-        boolean due = silent || call >= START_AT * clientLimit || call >= limit - interval;
-        if (due && call < limit && !hasGivenUp() && running.compareAndSet(false, true)) {
+        ClientSettings settings = client.settings();
+        long silence = Math.min(call, pulse.silence(now));
+        midJoin = settings.protocol() != ClientSettings.Protocol.CONSUMER
+                && silence >= settings.session().toNanos() / 2;
+        boolean due = silence >= START_AT * settings.limitWhileJoining().toNanos()
+                || call >= START_AT * clientLimit
+                || call >= limit - interval;
+        if (due && mayPoll(call) && running.compareAndSet(false, true)) {
             boolean started = false;
             try {
                 threads.execute(() -> pollUntilOver(gapNumber, callTime));
@@ -100,11 +107,13 @@ public final class KeepAlive {
         }
     }
 
+    /** A join that the last poll began is seen through, or the session would end long before the limit. */
+    private boolean mayPoll(long call) {
+        return call > 0 && call < limit && (midJoin || !hasGivenUp());
+    }
+
     private void pollUntilOver(long gapNumber, LongUnaryOperator callTime) {
-        BooleanSupplier wanted = () -> {
-            long call = callTime.applyAsLong(ticker.nanos());
-            return call > 0 && call < limit && !hasGivenUp();
-        };
+        BooleanSupplier wanted = () -> mayPoll(callTime.applyAsLong(ticker.nanos()));
         Runnable polled = () -> {
             long now = ticker.nanos();
             lastPoll = new Poll(gapNumber, now, callTime.applyAsLong(now) >= limit - interval);

@@ -47,15 +47,19 @@ public final class SharedClient<K, V> {
 
         /** A commit for a partition that was taken has been left out. */
         void commitBarred();
+
+        /** Whether the container's assigned callback commits the position of a partition that has no offset yet. */
+        boolean commitsOnAssignment();
     }
 
     private final Consumer<K, V> client;
     private final Lock lock;
-    private final long limitWhileJoining;
+    private final ClientSettings settings;
     private final PausedPolls<K, V> pausedPolls;
     private final Handover handover = new Handover();
     private final Shield shield;
     private final @Nullable Checkpoint checkpoint;
+    private final @Nullable Anchors anchors;
     private final AtomicLong gapNumber = new AtomicLong();
 
     /** At most the asynchronous commits that the container made and has had no answer to. */
@@ -74,10 +78,11 @@ public final class SharedClient<K, V> {
     SharedClient(Consumer<K, V> client, ClientSettings settings, Host host, Lock lock) {
         this.client = client;
         this.lock = lock;
-        this.limitWhileJoining = settings.limitWhileJoining().toNanos();
+        this.settings = settings;
         this.pausedPolls = new PausedPolls<>(client, settings);
         this.shield = new Shield(client, handover, host);
         this.checkpoint = settings.autoCommit() ? new Checkpoint(client) : null;
+        this.anchors = host.commitsOnAssignment() ? new Anchors(client) : null;
     }
 
     /** Returns the client as the container's thread must use it. */
@@ -90,8 +95,8 @@ public final class SharedClient<K, V> {
         return gapNumber.get();
     }
 
-    long limitWhileJoining() {
-        return limitWhileJoining;
+    ClientSettings settings() {
+        return settings;
     }
 
     /**
@@ -110,6 +115,7 @@ public final class SharedClient<K, V> {
             // A pending wakeup ends a poll before it has begun.
             if (pollPaused() || (wakeupOwed && pollPaused())) {
                 polled.run();
+                commitAnchors();
             }
             return true;
         } finally {
@@ -144,6 +150,16 @@ public final class SharedClient<K, V> {
         }
     }
 
+    private void commitAnchors() {
+        try {
+            if (anchors != null) {
+                anchors.commit();
+            }
+        } catch (WakeupException wakeup) {
+            wakeupOwed = true;
+        }
+    }
+
     private void giveBack(ConsumerRecords<K, V> strays) {
         for (TopicPartition partition : strays.partitions()) {
             strays.records(partition).stream().findFirst().ifPresent(first -> client.seek(partition, first.offset()));
@@ -162,6 +178,9 @@ public final class SharedClient<K, V> {
             if (watchdogsTurn) {
                 handover.given(partitions, container);
                 pausedPolls.assigned(partitions);
+                if (anchors != null) {
+                    anchors.want(partitions);
+                }
             } else {
                 handover.unbar(partitions);
             }
@@ -281,18 +300,28 @@ public final class SharedClient<K, V> {
     }
 
     private @Nullable Object leave(Method method, Object @Nullable [] args) throws Throwable {
-        left = true;
+        if (!left) {
+            left = true;
+            // A container that meets an exception here never closes its consumer.
+            Quietly.run(this::tellDespiteAWakeup);
+        }
+        return Calls.forward(client, method, args);
+    }
+
+    private void tellDespiteAWakeup() {
         try {
             tell();
-        } finally {
-            Calls.forward(client, method, args);
+        } catch (WakeupException stopping) {
+            tell();
         }
-        return null;
     }
 
     private void tell() {
         runCommitCallbacks();
         handover.tell();
+        if (anchors != null) {
+            anchors.clear();
+        }
     }
 
     private void runCommitCallbacks() {

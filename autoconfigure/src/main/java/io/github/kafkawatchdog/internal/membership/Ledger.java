@@ -83,6 +83,23 @@ public final class Ledger {
         partitions.forEach(entries::remove);
     }
 
+    /** Whether records of the partition have been handed out since it was last given up. */
+    public synchronized boolean hasHandedOut(TopicPartition partition) {
+        return entries.containsKey(partition);
+    }
+
+    /** Returns where the handed-out records end, for those of the partitions that have some uncommitted. */
+    public synchronized Map<TopicPartition, Long> uncommittedEnds(Collection<TopicPartition> partitions) {
+        Map<TopicPartition, Long> ends = new HashMap<>();
+        for (TopicPartition partition : partitions) {
+            Entry entry = entries.get(partition);
+            if (entry != null && entry.handedOut > entry.committed) {
+                ends.put(partition, entry.handedOut);
+            }
+        }
+        return ends;
+    }
+
     public synchronized long uncommitted() {
         return entries.values().stream()
                 .mapToLong(entry -> Math.max(0, entry.handedOut - entry.committed))

@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.common.Metric;
@@ -26,6 +30,7 @@ class KeepAliveTest {
     private final List<Long> polledAt = new ArrayList<>();
     private Rig rig = new Rig(Map.of("max.poll.interval.ms", 100_000));
     private Executor threads = Runnable::run;
+    private Runnable rest = () -> {};
     private long now;
 
     @Test
@@ -76,6 +81,31 @@ class KeepAliveTest {
                 "max.poll.interval.ms", 100_000,
                 "session.timeout.ms", 10_000,
                 "partition.assignment.strategy", CooperativeStickyAssignor.class.getName()));
+        heartbeats(second -> Math.min(lastHeartbeat, second));
+
+        checkUntil(keepAlive(300), 100);
+
+        assertThat(polledAt).first().isEqualTo(firstPoll);
+    }
+
+    @Test
+    void aJoinThatTheLastPollBeganIsSeenThrough() {
+        rig = new Rig(Map.of("max.poll.interval.ms", 100_000, "session.timeout.ms", 10_000));
+        heartbeats(second -> polledAt.size() == 1 ? 20 : second);
+        Queue<Runnable> waiting = new ArrayDeque<>();
+        threads = waiting::add;
+        KeepAlive keepAlive = keepAlive(120);
+
+        for (; now < 60 * SECOND; now += SECOND) {
+            keepAlive.check(tick -> tick, INTERVAL.toNanos());
+            rest = () -> keepAlive.check(tick -> tick, INTERVAL.toNanos());
+            Optional.ofNullable(waiting.poll()).ifPresent(Runnable::run);
+        }
+
+        assertThat(polledAt).containsExactly(20L, 25L);
+    }
+
+    private void heartbeats(LongUnaryOperator answeredBySecond) {
         MetricName name = new MetricName("heartbeat-total", "consumer-coordinator-metrics", "", Map.of());
         rig.client.metrics.put(name, new Metric() {
             @Override
@@ -85,13 +115,9 @@ class KeepAliveTest {
 
             @Override
             public Object metricValue() {
-                return Math.min(lastHeartbeat, now / SECOND);
+                return answeredBySecond.applyAsLong(now / SECOND);
             }
         });
-
-        checkUntil(keepAlive(300), 100);
-
-        assertThat(polledAt).first().isEqualTo(firstPoll);
     }
 
     @Test
@@ -120,7 +146,10 @@ class KeepAliveTest {
                 INTERVAL,
                 () -> now,
                 task -> threads.execute(task),
-                () -> now += SECOND);
+                () -> {
+                    now += SECOND;
+                    rest.run();
+                });
     }
 
     private void checkUntil(KeepAlive keepAlive, int seconds) {

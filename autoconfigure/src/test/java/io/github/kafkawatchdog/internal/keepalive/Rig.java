@@ -74,6 +74,11 @@ final class Rig implements SharedClient.Host {
         barredCommits++;
     }
 
+    @Override
+    public boolean commitsOnAssignment() {
+        return false;
+    }
+
     private void hear(Change change, Collection<TopicPartition> partitions) {
         heard.add(change.name() + " " + partitions);
         inCallback.accept(change, partitions);

@@ -163,6 +163,30 @@ class SharedClientTest {
     }
 
     @Test
+    void aCallbackThatAWakeupCutsShortIsToldAgain() throws InterruptedException {
+        rig.watchdogPolls(() -> client.assign(P2));
+        rig.inCallback = (change, partitions) -> container.commitSync(offsets(3, P2));
+        container.wakeup();
+
+        assertThatThrownBy(rig::containerPolls).isInstanceOf(WakeupException.class);
+        rig.containerPolls();
+
+        assertThat(client.committed).containsEntry(P2, 3L);
+    }
+
+    @Test
+    void aCallbackThatThrowsOnTheWayOutDoesNotFailTheClose() throws InterruptedException {
+        rig.watchdogPolls(() -> client.assign(P2));
+        rig.inCallback = (change, partitions) -> {
+            throw new TimeoutException();
+        };
+
+        container.close();
+
+        assertThat(rig.heard).containsExactly("ASSIGNED [orders-2]");
+    }
+
+    @Test
     void whatThePollThrewIsThrownAtTheContainersNextOne() throws InterruptedException {
         RuntimeException fenced = new FencedInstanceIdException("fenced");
         rig.watchdogPolls(() -> {

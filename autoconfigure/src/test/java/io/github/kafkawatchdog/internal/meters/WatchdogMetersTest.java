@@ -15,6 +15,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -35,6 +36,7 @@ class WatchdogMetersTest {
         Consumer<String, String> consumer = Seam.around(
                 Calls.consumerProxy((proxy, method, args) -> switch (method.getName()) {
                     case "metrics" -> Map.of();
+                    case "assignment" -> Set.of();
                     case "poll" -> ConsumerRecords.empty();
                     default -> null;
                 }),

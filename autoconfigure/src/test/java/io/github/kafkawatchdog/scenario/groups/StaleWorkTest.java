@@ -21,6 +21,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.util.backoff.FixedBackOff;
 
 /** A member that may have lost its partitions hands out no more of what it holds. */
 @SideBySide
@@ -72,6 +74,28 @@ class StaleWorkTest {
 
         assertNothingAfter(Wait.result(lastBeforeLoss), listener);
         scenario.finish().assertSafe();
+    }
+
+    /** The back-off lets the member return to the group before a retry commits. */
+    @ParameterizedTest
+    @EnumSource
+    void aBatchRetriedAcrossAnEvictionDoesNotMoveTheNewOwnersOffsetsBack(Protocol protocol) {
+        scenario.topic().send(800);
+        try (Hang hang = new Hang()) {
+            Service hung = member(protocol, Listener.BATCH, hang::point)
+                    .bean(new DefaultErrorHandler(new FixedBackOff(1000, FixedBackOff.UNLIMITED_ATTEMPTS)))
+                    .start();
+            scenario.awaitHandled(30);
+            hang.begin();
+            takeOver(protocol);
+            double commits = hung.metric("kafka_watchdog_commit_duration_seconds_count");
+
+            hang.end();
+            Wait.until(
+                    "the retry's commit", () -> hung.metric("kafka_watchdog_commit_duration_seconds_count") > commits);
+
+            assertThat(scenario.committed()).isEqualTo(scenario.topic().endOffsets());
+        }
     }
 
     /** Nobody else takes the partitions, so records that were dropped on suspicion would be missed. */

@@ -21,10 +21,13 @@ import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Topic;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -116,6 +119,27 @@ class RebalanceTest {
         assertThat(second.handlings())
                 .extracting(handling -> handling.record().offset())
                 .endsWith(1L, 2L, 3L, 4L);
+    }
+
+    /** With {@code latest}, whoever finds no committed offset skips all that is already there. */
+    @ParameterizedTest
+    @EnumSource
+    void aNewPartitionGetsItsFirstPositionCommittedDuringTheCall(Protocol protocol) {
+        UnaryOperator<ServiceBuilder> latest =
+                service -> service.consumer("auto.offset.reset", "latest").consumer("metadata.max.age.ms", 200);
+        Service first = latest.apply(member(protocol, false)).start();
+        Wait.until("the first positions", () -> scenario.committed().size() == 2);
+        scenario.topic().sendTo(staying.partition(), 2);
+        call.awaitStart();
+        awaitKeptAlive(first);
+
+        scenario.broker().admin().createPartitions(Map.of(staying.topic(), NewPartitions.increaseTo(4)));
+        Wait.until(
+                "the new partitions' first positions",
+                () -> scenario.committed().size() == 4);
+
+        assertThat(scenario.committed()).containsEntry(new TopicPartition(staying.topic(), 3), 0L);
+        assertThat(first.handlings()).as("the call still runs").hasSize(1);
     }
 
     @Test

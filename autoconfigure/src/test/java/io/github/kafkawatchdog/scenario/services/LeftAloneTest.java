@@ -6,6 +6,7 @@ import static io.github.kafkawatchdog.scenario.services.Fixtures.watchdog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.Unwatched;
 import io.github.kafkawatchdog.testkit.Logs;
@@ -15,8 +16,10 @@ import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -25,6 +28,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.context.Lifecycle;
+import org.springframework.core.task.support.TaskExecutorAdapter;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.config.KafkaStreamsConfiguration;
 import org.springframework.kafka.config.KafkaStreamsInfrastructureCustomizer;
@@ -69,6 +73,26 @@ class LeftAloneTest {
         scenario.finish().assertClean();
 
         assertNamedUntilStopped(service, "setApplicationEventPublisher", container);
+    }
+
+    @Test
+    void aConsumerThatItsExecutorHasNoThreadFor() {
+        CompletableFuture<Runnable> queued = new CompletableFuture<>();
+        Service service = scenario.service()
+                .containerProperties(it -> {
+                    it.setListenerTaskExecutor(new TaskExecutorAdapter(queued::complete));
+                    it.setConsumerStartTimeout(Duration.ZERO);
+                })
+                .onRecord(record -> {})
+                .start();
+        KafkaWatchdog watchdog = service.bean(KafkaWatchdog.class);
+        assertThat(watchdog.unwatched()).singleElement().matches(it -> it.why().contains("listenerTaskExecutor"));
+
+        new Thread(Wait.result(queued)).start();
+
+        Wait.until(
+                "watched",
+                () -> watchdog.unwatched().isEmpty() && watchdog.consumers().size() == 1);
     }
 
     @Test

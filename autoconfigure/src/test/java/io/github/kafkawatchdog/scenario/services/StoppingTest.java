@@ -12,6 +12,8 @@ import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -131,6 +133,40 @@ class StoppingTest {
         service.container().start();
 
         Wait.until("one, alive", () -> !isDead(report(service, "orders")));
+    }
+
+    @Test
+    void aRestartInAnotherGroupReplacesTheDeadAndKeepsItsClientTag() {
+        Service service = scenario.service().onRecord(record -> {}).start();
+        kill(service, service.container());
+
+        service.container().getContainerProperties().setGroupId(scenario.group() + "-b");
+        service.container().start();
+
+        Wait.until("one, alive", () -> !isDead(report(service, "orders")));
+        kill(service, service.container());
+        service.container().start();
+        Wait.until("one, alive", () -> !isDead(report(service, "orders")));
+        assertThat(service.scrape()).contains("kafka_watchdog_poll_gap_ratio").doesNotContain("#2");
+    }
+
+    @Test
+    void aTwinThatWasAlreadyRunningDoesNotReplaceTheDead() {
+        Service service = scenario.service().start();
+        List<MessageListenerContainer> twins = new ArrayList<>();
+        for (int i = 0; i < 2; i++) {
+            twins.add(service.bean(KafkaListenerContainerFactory.class)
+                    .createContainer(scenario.topic().name()));
+            twins.get(i).setupMessageListener((MessageListener<String, String>) record -> {});
+            twins.get(i).start();
+        }
+        CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+        twins.get(0).stopAbnormally(() -> stopped.complete(null));
+        Wait.result(stopped);
+        twins.get(1).stop();
+
+        assertThat(watchdog(service).consumers()).singleElement().matches(StoppingTest::isDead);
     }
 
     @Test

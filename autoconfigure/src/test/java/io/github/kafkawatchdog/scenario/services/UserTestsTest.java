@@ -144,7 +144,7 @@ class UserTestsTest {
     }
 
     @Test
-    void aChildContextKeepsItsConsumersFromItsParent() {
+    void aChildContextsConsumersShowInItsParentsHealth() {
         scenario.topic().send(10);
         Service parent = scenario.service().start();
 
@@ -157,7 +157,11 @@ class UserTestsTest {
                 .start();
 
         assertProtected(scenario, child, "childs", Dispatch.CUT);
-        assertThat(watchdog(parent).consumers()).isEmpty();
+        assertThat(watchdog(parent).consumers()).hasSize(1);
         assertThat(watchdog(parent).unwatched()).isEmpty();
+        child.bean(KafkaMessageListenerContainer.class).stopAbnormally(() -> {});
+        Wait.until("the parent to be down", () -> parent.health().equals("DOWN"));
+        child.close();
+        assertThat(parent.health()).isEqualTo("UP");
     }
 }
