@@ -49,9 +49,10 @@ class CloudStreamIT {
                     message.getHeaders().get(KafkaHeaders.OFFSET, Long.class));
         }
 
+        /** The type must fit the values, read as JSON: Cloud Stream silently drops what it cannot convert. */
         @Bean
         @SuppressWarnings("unchecked")
-        Consumer<Message<List<byte[]>>> many() {
+        Consumer<Message<List<Integer>>> many() {
             return message -> {
                 List<Integer> partitions = message.getHeaders().get(KafkaHeaders.RECEIVED_PARTITION, List.class);
                 List<Long> offsets = message.getHeaders().get(KafkaHeaders.OFFSET, List.class);
