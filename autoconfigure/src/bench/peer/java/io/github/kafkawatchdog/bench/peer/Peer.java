@@ -1,0 +1,73 @@
+package io.github.kafkawatchdog.bench.peer;
+
+import io.confluent.parallelconsumer.ParallelConsumerOptions;
+import io.confluent.parallelconsumer.ParallelStreamProcessor;
+import io.github.kafkawatchdog.bench.rig.Child;
+import io.github.kafkawatchdog.bench.rig.Contender;
+import io.github.kafkawatchdog.bench.rig.Handler;
+import io.github.kafkawatchdog.bench.rig.Library;
+import io.github.kafkawatchdog.bench.rig.Seat;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
+
+/** Confluent's Parallel Consumer: ordered by key, on its default 16 threads, with the buffer it needs to be quick. */
+public final class Peer implements Library {
+
+    public static void main(String[] args) {
+        Child.serve(request -> {
+            Contender.Request asked = (Contender.Request) request;
+            return asked.trial().run(new Peer(), asked.seat());
+        });
+    }
+
+    @Override
+    public Member join(Seat seat, Handler handler) {
+        Map<String, Object> config = new HashMap<>(seat.settings());
+        config.put("enable.auto.commit", "false");
+        config.put("key.deserializer", StringDeserializer.class);
+        config.putIfAbsent("value.deserializer", StringDeserializer.class);
+        Consumer<String, String> client = new KafkaConsumer<>(config);
+        ParallelStreamProcessor<String, String> processor =
+                ParallelStreamProcessor.createEosStreamProcessor(ParallelConsumerOptions.<String, String>builder()
+                        .consumer(client)
+                        .ordering(ParallelConsumerOptions.ProcessingOrder.KEY)
+                        .messageBufferSize(10_000)
+                        .batchSize(seat.batch() ? 500 : 1)
+                        .build());
+        processor.subscribe(List.of(seat.source().topic()), reportingTo(handler));
+        processor.poll(context -> context.streamConsumerRecords().forEach(handler::handle));
+        return new Member() {
+            @Override
+            public double bytesRead() {
+                return Member.bytesRead(client.metrics());
+            }
+
+            @Override
+            public void close() {
+                processor.closeDontDrainFirst();
+            }
+        };
+    }
+
+    private static ConsumerRebalanceListener reportingTo(Handler handler) {
+        return new ConsumerRebalanceListener() {
+            @Override
+            public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
+
+            @Override
+            public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+
+            @Override
+            public void onPartitionsLost(Collection<TopicPartition> partitions) {
+                handler.evicted();
+            }
+        };
+    }
+}

@@ -1,0 +1,29 @@
+package io.github.kafkawatchdog.bench.rig;
+
+import java.util.Map;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
+
+/** A way to consume: Spring's containers, or the peer. */
+public interface Library {
+
+    /** Starts a member that passes each record, and each loss of its partitions, to the handler. */
+    Member join(Seat seat, Handler handler);
+
+    interface Member extends AutoCloseable {
+
+        /** All that the client has read from the network so far. */
+        double bytesRead();
+
+        @Override
+        void close();
+
+        static double bytesRead(Map<MetricName, ? extends Metric> metrics) {
+            return metrics.values().stream()
+                    .filter(metric -> metric.metricName().group().equals("consumer-metrics"))
+                    .filter(metric -> metric.metricName().name().equals("incoming-byte-total"))
+                    .mapToDouble(metric -> (Double) metric.metricValue())
+                    .sum();
+        }
+    }
+}
