@@ -10,6 +10,9 @@ import java.util.Arrays;
  * small, so that is the rule. A call over the target therefore shrinks the next one, and if that is no quicker, the
  * cost is fixed and slices grow again. They grow in steps, and a step that the last call does not prove safe needs
  * several calls of about the same length.
+ *
+ * <p>A call that outlasts the interval costs the membership, so its records come again. The slow ones may sit together
+ * anywhere among them, and quick calls prove nothing until they have all passed.
  */
 final class SliceSizer {
 
@@ -27,6 +30,7 @@ final class SliceSizer {
     private final long target;
     private final long interval;
     private final long joinLimit;
+    private final int firstSize;
 
     // The last calls, newest first.
     private final long[] times = new long[REMEMBERED];
@@ -37,12 +41,14 @@ final class SliceSizer {
     private double fixed;
     private boolean triedSeveral;
     private boolean steppedUp;
+    private int suspects;
 
     SliceSizer(long target, long interval, long joinLimit) {
         this.target = target;
         this.interval = interval;
         this.joinLimit = joinLimit;
-        this.size = (int) Math.max(2, Math.min(MOST_AT_FIRST, interval / GUESSED_RECORD_COST));
+        this.firstSize = (int) Math.max(2, Math.min(MOST_AT_FIRST, interval / GUESSED_RECORD_COST));
+        this.size = firstSize;
     }
 
     int size() {
@@ -58,12 +64,17 @@ final class SliceSizer {
         if (nanos > target + fixed) {
             size = (int) Math.max(1, Math.min(size, count * (target + fixed) / nanos));
         }
+        if (nanos >= interval) {
+            suspects = Math.max(suspects, count);
+            size = Math.min(size, firstSize);
+        }
     }
 
     void completed(int count, long nanos) {
         remember(count, Math.max(1, nanos));
         estimateFixedCost();
-        double next = inProportion();
+        suspects = nanos >= interval ? Math.max(suspects, count) : Math.max(0, suspects - count);
+        double next = suspects > 0 ? Math.min(firstSize, inProportion()) : inProportion();
         boolean steady = false;
         if (times[0] > target / 2) {
             steady = calls >= STEADY_CALLS && shortest(STEADY_CALLS) >= 0.9 * longest(STEADY_CALLS);

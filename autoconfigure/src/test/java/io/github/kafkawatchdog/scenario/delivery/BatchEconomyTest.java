@@ -54,4 +54,30 @@ class BatchEconomyTest extends Overload {
                 .as("full polls in %s", sizes)
                 .hasSizeGreaterThanOrEqualTo(8);
     }
+
+    /** Nothing can foresee the first long call, and the container retries it once when its commit fails. */
+    @Test
+    void slowRecordsThatSitTogetherSpoilOneSliceOnly() {
+        topic.sendTo(0, 4 * FULL_POLL);
+        List<Long> overlong = new CopyOnWriteArrayList<>();
+        service()
+                .onBatch(records -> {
+                    sizes.add(records.size());
+                    long slow = records.stream()
+                            .filter(record -> record.offset() >= 700 && record.offset() < 710)
+                            .count();
+                    if (500 * slow >= 4000) {
+                        overlong.add(records.get(0).offset());
+                    }
+                    Wait.sleep(500 * slow);
+                    scenario.handleAll(records, 0);
+                })
+                .start();
+
+        scenario.finish().assertSafe();
+        assertThat(overlong).hasSizeBetween(1, 2).containsOnly(overlong.get(0));
+        assertThat(sizes.subList(sizes.size() - 3, sizes.size()))
+                .as("the last calls")
+                .contains(FULL_POLL);
+    }
 }
