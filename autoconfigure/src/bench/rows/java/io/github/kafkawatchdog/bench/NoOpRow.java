@@ -20,14 +20,14 @@ final class NoOpRow {
     private NoOpRow() {}
 
     static void run(Bench bench, boolean batch) {
-        Seat records = new Seat(bench.cluster().fill(6, 100_000, i -> 0))
+        Seat records = new Seat(bench.cluster().fill(6, 300_000, i -> 0))
                 // Or closing waits for the fetch that found the end of the topic.
                 .with("fetch.max.wait.ms", 20);
         Seat seat = batch ? records.inBatches() : records;
         Contender stock = Contender.stock(bench.stock(), seat, 500);
         List<Contender> pairs = List.of(stock, stock.twin(), Contender.of("Watchdog", bench.watchdog(), seat));
-        Rounds.interleaved(12, WHOLE, pairs);
-        Rounds rounds = Rounds.interleaved(60, WHOLE, pairs);
+        Rounds.interleaved(4, WHOLE, pairs);
+        Rounds rounds = Rounds.interleaved(40, WHOLE, pairs);
         String title = "No-op " + (batch ? "batch" : "record") + " listener";
         Table.head(title, "", "Records/s", "Of stock", "95% interval", "Consumer thread's CPU, ns a record");
         for (Contender each : pairs) {
@@ -46,7 +46,7 @@ final class NoOpRow {
                 Contender.stock(bench.stock(), seat, 1),
                 Contender.peer(bench.peer(), seat));
         Rounds.interleaved(2, BRIEF, peers);
-        Rounds.interleaved(3, WHOLE, peers.subList(3, 4));
+        Rounds.interleaved(1, WHOLE, peers.subList(3, 4));
         Rounds peerRounds = Rounds.interleaved(5, BRIEF, peers);
         Table.head(title + ", peers", "", "Records/s", "Of stock");
         for (Contender each : peers) {

@@ -39,7 +39,7 @@ public final class Peer implements Library {
                         .consumer(client)
                         .ordering(ParallelConsumerOptions.ProcessingOrder.KEY)
                         .messageBufferSize(10_000)
-                        .batchSize(seat.batch() ? 500 : 1)
+                        .batchSize(seat.style() == Seat.Style.RECORD ? 1 : 500)
                         .build());
         processor.subscribe(List.of(seat.source().topic()), reportingTo(handler));
         processor.poll(context -> context.streamConsumerRecords().forEach(handler::handle));

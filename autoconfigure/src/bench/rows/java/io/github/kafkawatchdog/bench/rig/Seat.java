@@ -6,16 +6,23 @@ import java.util.Map;
 import java.util.UUID;
 
 /** Where and how one member consumes. The settings are Kafka's own, over its defaults. */
-public record Seat(Source source, boolean batch, Map<String, String> settings) implements Serializable {
+public record Seat(Source source, Style style, Map<String, String> settings) implements Serializable {
+
+    /** How the listener takes its records. */
+    public enum Style {
+        RECORD,
+        BATCH,
+        SAFE_BREAK
+    }
 
     public Seat(Source source) {
-        this(source, false, Map.of("bootstrap.servers", source.address(), "auto.offset.reset", "earliest"));
+        this(source, Style.RECORD, Map.of("bootstrap.servers", source.address(), "auto.offset.reset", "earliest"));
     }
 
     public Seat with(String key, Object value) {
         Map<String, String> changed = new HashMap<>(settings);
         changed.put(key, value.toString());
-        return new Seat(source, batch, changed);
+        return new Seat(source, style, changed);
     }
 
     public Seat perPoll(int records) {
@@ -23,7 +30,11 @@ public record Seat(Source source, boolean batch, Map<String, String> settings) i
     }
 
     public Seat inBatches() {
-        return new Seat(source, true, settings);
+        return new Seat(source, Style.BATCH, settings);
+    }
+
+    public Seat withSafeBreak() {
+        return new Seat(source, Style.SAFE_BREAK, settings);
     }
 
     public Seat inNewGroup() {

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.bench.rig;
 
+import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import java.lang.annotation.Retention;
@@ -76,7 +77,8 @@ public final class Service implements Library, AutoCloseable {
     public MessageListenerContainer declare(Seat seat, Handler handler) {
         String id = "listener" + LISTENERS.incrementAndGet();
         HANDLERS.put(id, handler);
-        Endpoint endpoint = seat.batch() ? new OnBatch(id, seat, handler) : new OnRecord(id, seat, handler);
+        Endpoint endpoint =
+                seat.style() == Seat.Style.RECORD ? new OnRecord(id, seat, handler) : new OnBatch(id, seat, handler);
         context.getAutowireCapableBeanFactory().initializeBean(endpoint, id);
         return registry.getListenerContainer(id);
     }
@@ -168,13 +170,16 @@ public final class Service implements Library, AutoCloseable {
 
     public static final class OnBatch extends Endpoint {
 
+        private final boolean breaks;
+
         OnBatch(String id, Seat seat, Handler handler) {
             super(id, seat, handler);
+            this.breaks = seat.style() == Seat.Style.SAFE_BREAK;
         }
 
         @Seated(batch = "true")
         public void receive(List<ConsumerRecord<String, String>> records) {
-            records.forEach(handler::handle);
+            (breaks ? Budget.within(records) : records).forEach(handler::handle);
         }
     }
 }
