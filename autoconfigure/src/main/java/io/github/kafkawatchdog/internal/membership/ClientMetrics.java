@@ -2,70 +2,76 @@ package io.github.kafkawatchdog.internal.membership;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 import org.jspecify.annotations.Nullable;
 
-/** The client's own metrics that tell of its coordinator. Any thread may read them, without the consumer's lock. */
+/**
+ * The client's own metrics that tell of its coordinator. Any thread may read them, without the consumer's lock.
+ *
+ * <p>Each is looked up until it is found: under {@code group.protocol=consumer}, the client's background thread may
+ * register it after the consumer was made.
+ */
 public final class ClientMetrics {
 
     private static final String COORDINATOR = "consumer-coordinator-metrics";
+    private static final String CLIENT_ID = "client-id";
 
-    private final @Nullable Metric heartbeats;
-    private final @Nullable Metric lastSent;
-    private final @Nullable Metric joins;
-    private final @Nullable Metric rebalanceTime;
-    private final @Nullable Metric closes;
-    private final String clientId;
+    private final Map<MetricName, ? extends Metric> metrics;
+    private final Map<String, Metric> found = new ConcurrentHashMap<>();
+    private final Map<String, String> tags;
 
+    /** Takes the live view that {@code Consumer.metrics()} returns. */
     public ClientMetrics(Map<MetricName, ? extends Metric> metrics) {
-        heartbeats = find(metrics, COORDINATOR, "heartbeat-total");
-        lastSent = find(metrics, COORDINATOR, "last-heartbeat-seconds-ago");
-        joins = find(metrics, COORDINATOR, "join-total");
-        rebalanceTime = find(metrics, COORDINATOR, "rebalance-latency-total");
-        closes = find(metrics, "consumer-metrics", "connection-close-total");
-        clientId = closes != null ? closes.metricName().tags().getOrDefault("client-id", "unknown") : "unknown";
+        this.metrics = metrics;
+        this.tags = metrics.keySet().stream()
+                .map(MetricName::tags)
+                .filter(it -> it.containsKey(CLIENT_ID))
+                .findAny()
+                .map(it -> Map.of(CLIENT_ID, it.get(CLIENT_ID)))
+                .orElse(Map.of());
     }
 
     public String clientId() {
-        return clientId;
+        return tags.getOrDefault(CLIENT_ID, "unknown");
     }
 
     /** False for a mock, and for a consumer without a group. */
     boolean hasHeartbeats() {
-        return heartbeats != null;
+        return find(COORDINATOR, "heartbeat-total") != null;
     }
 
     long heartbeatsAnswered() {
-        return read(heartbeats);
+        return read(COORDINATOR, "heartbeat-total");
     }
 
     /** In whole seconds, rounded down. */
     Duration sinceHeartbeatSent() {
-        return Duration.ofSeconds(read(lastSent));
+        return Duration.ofSeconds(read(COORDINATOR, "last-heartbeat-seconds-ago"));
     }
 
     long joinsAnswered() {
-        return read(joins);
+        return read(COORDINATOR, "join-total");
     }
 
     Duration timeInRebalances() {
-        return Duration.ofMillis(read(rebalanceTime));
+        return Duration.ofMillis(read(COORDINATOR, "rebalance-latency-total"));
     }
 
     long connectionsClosed() {
-        return read(closes);
+        return read("consumer-metrics", "connection-close-total");
     }
 
-    private static long read(@Nullable Metric metric) {
+    private long read(String group, String name) {
+        Metric metric = find(group, name);
         return metric != null && metric.metricValue() instanceof Number number ? number.longValue() : 0;
     }
 
-    private static @Nullable Metric find(Map<MetricName, ? extends Metric> metrics, String group, String name) {
-        return metrics.values().stream()
-                .filter(it -> it.metricName().name().equals(name)
-                        && it.metricName().group().equals(group))
-                .findAny()
-                .orElse(null);
+    private @Nullable Metric find(String group, String name) {
+        Metric metric = found.get(name);
+        return metric != null
+                ? metric
+                : found.computeIfAbsent(name, missing -> metrics.get(new MetricName(name, group, "", tags)));
     }
 }

@@ -138,8 +138,6 @@ class MembershipTest {
     }
 
     private void join(String protocol) {
-        metrics.addMetric(metrics.metricName("heartbeat-total", "consumer-coordinator-metrics"), (Gauge<Long>)
-                (config, time) -> heartbeats);
         Membership.Witness witness = new Membership.Witness() {
             @Override
             public Long uncommitted() {
@@ -158,6 +156,9 @@ class MembershipTest {
                 witness,
                 events,
                 now);
+        // Late, as a client's background thread may be.
+        metrics.addMetric(metrics.metricName("heartbeat-total", "consumer-coordinator-metrics"), (Gauge<Long>)
+                (config, time) -> heartbeats);
         membership.subscribed(now);
         membership.assigned(OWNED, null, now);
         beating(30, 5);
