@@ -10,6 +10,7 @@
 
   <properties>
     <boot.version>3.5.16</boot.version>
+    <spring-cloud-stream.version>4.3.1</spring-cloud-stream.version>
     <module>${project.basedir}/../..</module>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -54,6 +55,11 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-stream-binder-kafka</artifactId>
+      <version>${spring-cloud-stream.version}</version>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
@@ -83,8 +89,17 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
       </plugin>
+      <!-- As in the main build, only the *IT classes get Cloud Stream. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.4</version>
+        <configuration>
+          <workingDirectory>${module}</workingDirectory>
+          <classpathDependencyExcludes>org.springframework.cloud:*,org.springframework.integration:*</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
           <workingDirectory>${module}</workingDirectory>

@@ -25,7 +25,8 @@ class StarvationTest {
         listener.of(scenario.service(), work)
                 .protocol(protocol)
                 .consumer("max.poll.records", POLL)
-                .consumer("max.partition.fetch.bytes", 1)
+                // Room for a lone record, which the broker would otherwise send only from a fetch's first partition.
+                .consumer("max.partition.fetch.bytes", 100)
                 .start();
         scenario.awaitHandled(10);
 

@@ -154,6 +154,7 @@ class CloudStreamIT {
         return builder.property(STREAM + "bindings." + function + "-in-0.binder", function)
                 .property(binder + "type", "kafka")
                 .property(binder + "environment.spring.kafka.bootstrap-servers", broker.address())
+                .property(kafka + "brokers", broker.address())
                 .property(kafka + "consumer-properties.max.poll.interval.ms", interval);
     }
 }

@@ -215,6 +215,7 @@ class ContainersTest {
                         () -> RetryTopicConfigurationBuilder.newInstance()
                                 .maxAttempts(2)
                                 .fixedBackOff(100)
+                                .useSingleTopicForSameIntervals()
                                 .doNotConfigureDlt()
                                 .doNotAutoCreateRetryTopics()
                                 .create(context.getBean(KafkaTemplate.class))))
