@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
@@ -36,6 +37,9 @@ final class Member implements ConsumerAwareRebalanceListener {
     private final Service service;
     private volatile boolean stopping;
 
+    /** From a long call until the listener is called again. A container that stops now may not be told the cost. */
+    private volatile boolean afterLongCall;
+
     // Both for the listener's thread only.
     private final Map<ConsumerRecord<?, ?>, Integer> lossesWhenHandled = new IdentityHashMap<>();
     private int losses;
@@ -56,6 +60,11 @@ final class Member implements ConsumerAwareRebalanceListener {
     }
 
     void work(ConsumerRecord<String, String> record) {
+        afterLongCall = false;
+        workOn(record);
+    }
+
+    private void workOn(ConsumerRecord<String, String> record) {
         if (isRetriedAfterALoss(record)) {
             chaos.retriedAfterALoss();
             return;
@@ -66,11 +75,8 @@ final class Member implements ConsumerAwareRebalanceListener {
         if (chaos.isOver()) {
             chaos.scenario.handle(record, 0);
         } else if (longCallDue.compareAndSet(true, false)) {
+            afterLongCall = true;
             chaos.scenario.handle(record, LONG_CALL_MILLIS);
-            // A container that stops now never polls again, so it is not told what the call has cost it.
-            if (stopping) {
-                tenures.end(chaos.scenario.topic().partitions(), Excuse.LOST);
-            }
         } else {
             chaos.scenario.handle(record, random.nextLong(typicalMillis / 2, typicalMillis * 3 / 2));
         }
@@ -84,15 +90,27 @@ final class Member implements ConsumerAwareRebalanceListener {
 
     /** A failure that names no record makes the container retry those before it too. */
     void workOrRetryAll(Iterable<ConsumerRecord<String, String>> records) {
+        afterLongCall = false;
         List<RecordId> done = new ArrayList<>();
         try {
             for (ConsumerRecord<String, String> record : records) {
-                work(record);
+                workOn(record);
                 done.add(RecordId.of(record));
             }
         } catch (Failure e) {
             chaos.retrying(done);
             throw e;
+        }
+    }
+
+    void workOrNameTheFailure(List<ConsumerRecord<String, String>> records) {
+        afterLongCall = false;
+        for (ConsumerRecord<String, String> record : records) {
+            try {
+                workOn(record);
+            } catch (Failure e) {
+                throw new BatchListenerFailedException("One record failed", e, record);
+            }
         }
     }
 
@@ -103,6 +121,9 @@ final class Member implements ConsumerAwareRebalanceListener {
     void leave() {
         stopping = true;
         service.close();
+        if (afterLongCall) {
+            tenures.end(chaos.scenario.topic().partitions(), Excuse.LOST);
+        }
     }
 
     void kill() {
@@ -126,8 +147,9 @@ final class Member implements ConsumerAwareRebalanceListener {
     /** A client that closes in the middle of a rebalance calls its partitions lost, which excuses nothing. */
     @Override
     public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-        boolean evicted =
-                !stopping || service.events(Departure.class).stream().anyMatch(it -> it.cause() != Cause.GRACEFUL);
+        boolean evicted = !stopping
+                || afterLongCall
+                || service.events(Departure.class).stream().anyMatch(it -> it.cause() != Cause.GRACEFUL);
         losses++;
         tenures.end(partitions, evicted ? Excuse.LOST : Excuse.NONE);
     }

@@ -3,7 +3,6 @@ package io.github.kafkawatchdog.scenario.soak;
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import org.springframework.kafka.listener.AcknowledgingMessageListener;
-import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.kafka.listener.ContainerProperties.AckMode;
 
 /** The ways in which a soaked listener is written. */
@@ -25,14 +24,7 @@ enum Style {
             case BATCH -> service.onBatch(member::workOrRetryAll);
             case COMMIT_EACH_RECORD ->
                 service.onRecord(member::work).containerProperties(it -> it.setAckMode(AckMode.RECORD));
-            case BATCH_THAT_NAMES_ITS_FAILURE ->
-                service.onBatch(records -> records.forEach(record -> {
-                    try {
-                        member.work(record);
-                    } catch (Member.Failure e) {
-                        throw new BatchListenerFailedException("One record failed", e, record);
-                    }
-                }));
+            case BATCH_THAT_NAMES_ITS_FAILURE -> service.onBatch(member::workOrNameTheFailure);
             case MANUAL_ACK ->
                 service.listener((AcknowledgingMessageListener<String, String>) (record, ack) -> {
                             member.work(record);
