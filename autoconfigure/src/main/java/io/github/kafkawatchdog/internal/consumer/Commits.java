@@ -161,7 +161,13 @@ final class Commits {
         }
     }
 
-    void sought(Collection<TopicPartition> partitions) {
+    /** An error handler commits up to the failed record and seeks to it, and does not repeat a commit that failed. */
+    void sought(TopicPartition partition, long offset) {
+        parked.computeIfPresent(partition, (same, done) -> done.offset() <= offset ? done : null);
+        stale.remove(partition);
+    }
+
+    void soughtToAnEnd(Collection<TopicPartition> partitions) {
         forget(partitions);
         partitions.forEach(stale::remove);
     }

@@ -82,14 +82,17 @@ final class Decorated<K, V> {
     private @Nullable Object after(String name, Object[] args, @Nullable Object result) {
         switch (name) {
             case "seek" -> {
-                polls.sought(
-                        (TopicPartition) args[0],
-                        args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1]);
-                sought(List.of((TopicPartition) args[0]));
+                TopicPartition partition = (TopicPartition) args[0];
+                long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
+                polls.sought(partition, offset);
+                dispatcher.sought(List.of(partition));
+                commits.sought(partition, offset);
             }
             case "seekToBeginning", "seekToEnd" -> {
-                Collection<TopicPartition> partitions = (Collection<TopicPartition>) args[0];
-                sought(partitions.isEmpty() ? client.assignment() : partitions);
+                Collection<TopicPartition> given = (Collection<TopicPartition>) args[0];
+                Collection<TopicPartition> partitions = given.isEmpty() ? client.assignment() : given;
+                dispatcher.sought(partitions);
+                commits.soughtToAnEnd(partitions);
             }
             case "pause" -> {
                 dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], true);
@@ -115,11 +118,6 @@ final class Decorated<K, V> {
             return OptionalLong.of(lag.getAsLong() + client.position(partition) - held.offset());
         }
         return clients;
-    }
-
-    private void sought(Collection<TopicPartition> partitions) {
-        dispatcher.sought(partitions);
-        commits.sought(partitions);
     }
 
     private @Nullable Object changeSubscription(Method method, Object[] args) throws Throwable {

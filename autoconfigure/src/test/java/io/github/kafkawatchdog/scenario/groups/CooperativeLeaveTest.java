@@ -11,14 +11,17 @@ import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.kafka.event.ConsumerStoppingEvent;
+import org.springframework.kafka.listener.BatchListenerFailedException;
 
 /**
  * Why a cooperative group repeats records although every member leaves gracefully.
@@ -38,7 +41,7 @@ class CooperativeLeaveTest {
 
     @Test
     void stockRepeatsWhatItHandledDuringTheRound() {
-        Service leaver = stopDuringARound(ServiceBuilder::stock, Listener.RECORD, ConsumerStoppingEvent.class);
+        Service leaver = stopDuringARound(ServiceBuilder::stock, it -> it.onRecord(work), ConsumerStoppingEvent.class);
 
         assertRepeatsOnlyTheWorkOf(leaver);
     }
@@ -46,14 +49,30 @@ class CooperativeLeaveTest {
     @ParameterizedTest
     @EnumSource
     void theWatchdogCommitsItBeforeLeaving(Listener listener) {
-        stopDuringARound(service -> service, listener, ConsumerStoppingEvent.class);
+        stopDuringARound(service -> service, it -> listener.of(it, work), ConsumerStoppingEvent.class);
 
         work.finish().assertClean();
     }
 
+    /** The handler commits up to the failed record, ignores a refusal, and seeks. */
+    @Test
+    void theWatchdogCommitsWhatAnErrorHandlerCouldNot() {
+        stopDuringARound(service -> service, it -> it.onBatch(this::failAtTheLast), ConsumerStoppingEvent.class);
+
+        work.finish().assertClean();
+    }
+
+    private void failAtTheLast(List<ConsumerRecord<String, String>> records) {
+        int done = Math.max(1, records.size() - 1);
+        records.subList(0, done).forEach(work);
+        if (done < records.size()) {
+            throw new BatchListenerFailedException("not yet", done);
+        }
+    }
+
     @Test
     void aRoundThatOutlastsItsPatienceIsRepeatedAsInStock() {
-        Service leaver = stopDuringARound(service -> service, Listener.RECORD, Departure.class);
+        Service leaver = stopDuringARound(service -> service, it -> it.onRecord(work), Departure.class);
 
         assertRepeatsOnlyTheWorkOf(leaver);
     }
@@ -68,7 +87,8 @@ class CooperativeLeaveTest {
     }
 
     /** Another member's slow call keeps the round open until the leaver publishes the given event. */
-    private Service stopDuringARound(UnaryOperator<ServiceBuilder> variant, Listener listener, Class<?> roundEndsAt) {
+    private Service stopDuringARound(
+            UnaryOperator<ServiceBuilder> variant, UnaryOperator<ServiceBuilder> listening, Class<?> roundEndsAt) {
         scenario.topic().send(1600);
         AtomicInteger refused = new AtomicInteger();
         try (slowMember) {
@@ -76,7 +96,8 @@ class CooperativeLeaveTest {
                     .onRecord(work.andThen(record -> slowMember.point()))
                     .start();
             Work.awaitShareOf(other, 1);
-            Service leaver = listener.of(variant.apply(member()), work)
+            Service leaver = listening
+                    .apply(variant.apply(member()))
                     .decorateClient(SyncCommits.through(commit -> {
                         try {
                             return commit.proceed();
