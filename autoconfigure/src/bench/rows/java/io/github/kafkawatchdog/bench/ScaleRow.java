@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
@@ -30,7 +31,7 @@ final class ScaleRow {
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final Duration IDLE = Duration.ofSeconds(5);
 
-    private record Footprint(long heap, int threads, double ownCpuMillis, double snapshotMillis) {}
+    private record Footprint(long heap, long threads, double ownCpuMillis, double snapshotMillis) {}
 
     private ScaleRow() {}
 
@@ -65,7 +66,8 @@ final class ScaleRow {
 
     /** Each consumer has a listener and a group of its own, and has read the topic. */
     private static Footprint footprint(Service.Mode mode, Source source, int count) {
-        int threadsBefore = THREADS.getThreadCount();
+        // By identity, since threads of the service before may still be ending.
+        Set<Thread> threadsBefore = threads();
         try (Service service = new Service(mode)) {
             long heapBefore = liveHeap();
             AtomicLong handled = new AtomicLong();
@@ -83,7 +85,7 @@ final class ScaleRow {
                     .toArray();
             return new Footprint(
                     liveHeap() - heapBefore,
-                    THREADS.getThreadCount() - threadsBefore,
+                    threads().stream().filter(it -> !threadsBefore.contains(it)).count(),
                     cpu,
                     new Spread(snapshots).median());
         }
@@ -95,8 +97,12 @@ final class ScaleRow {
         return (System.nanoTime() - start) / 1e6;
     }
 
+    private static Set<Thread> threads() {
+        return Thread.getAllStackTraces().keySet();
+    }
+
     private static long ownCpu() {
-        return Thread.getAllStackTraces().keySet().stream()
+        return threads().stream()
                 .filter(thread -> thread.getName().startsWith("kafka-watchdog"))
                 .mapToLong(thread -> THREADS.getThreadCpuTime(thread.getId()))
                 .sum();
