@@ -15,6 +15,8 @@
   <properties>
     <boot3.jar>${project.build.directory}/dependency/spring-boot-actuator-${spring-boot3.version}.jar</boot3.jar>
     <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
+    <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
   </properties>
 
   <dependencies>
@@ -202,7 +204,6 @@
           </execution>
         </executions>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <test.log>target/integration-test.log</test.log>
           </systemPropertyVariables>
