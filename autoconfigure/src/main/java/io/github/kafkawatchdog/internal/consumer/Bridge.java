@@ -111,6 +111,8 @@ final class Bridge {
                 commits.forget(changed);
                 if (change == PartitionsChanged.Change.LOST) {
                     commits.lost(changed);
+                } else {
+                    commits.revoked(changed);
                 }
                 watch.givenUp(changed);
             }

@@ -45,6 +45,9 @@ final class Commits {
     /** For each partition lost with work uncommitted, the end of that work. Kept until the partition is in use again. */
     private final Map<TopicPartition, Long> stale = new HashMap<>();
 
+    /** The same for the last revocation. One that waited for a long call is followed by the loss of its partitions. */
+    private Map<TopicPartition, Long> revoked = Map.of();
+
     Commits(Consumer<?, ?> client, Dispatcher<?, ?> dispatcher, Watch watch) {
         this.client = client;
         this.dispatcher = dispatcher;
@@ -154,9 +157,15 @@ final class Commits {
         }
     }
 
+    /** The user's revoked callback has returned. */
+    void revoked(Collection<TopicPartition> partitions) {
+        revoked = watch.ledger.uncommittedEnds(partitions);
+    }
+
     /** The user's lost callback has returned. */
     void lost(Collection<TopicPartition> partitions) {
         if (protects) {
+            stale.putAll(revoked);
             stale.putAll(watch.ledger.uncommittedEnds(partitions));
         }
     }

@@ -95,7 +95,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
         FakeClient.PARTITIONS.forEach(partition -> client.duringNextPoll.add(() -> client.assign(partition)));
     }
 
-    private static Owner owner(boolean batchListener) {
+    static Owner owner(boolean batchListener) {
         return new Owner() {
             @Override
             public String listener() {

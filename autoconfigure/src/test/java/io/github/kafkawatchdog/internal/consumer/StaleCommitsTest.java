@@ -1,0 +1,80 @@
+package io.github.kafkawatchdog.internal.consumer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Tuning;
+import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.report.Dispatch;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A container commits a batch whose partition has gone since, as it does after a retry. */
+class StaleCommitsTest {
+
+    private static final TopicPartition PARTITION = FakeClient.PARTITIONS.get(0);
+
+    private final AtomicLong clock = new AtomicLong();
+
+    @AutoClose
+    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, event -> {});
+
+    private final FakeClient client = new FakeClient(1, false, clock);
+    private final Consumer<String, String> consumer = Seam.around(client.asConsumer(), Map::of);
+    private long endOfBatch;
+
+    @BeforeEach
+    void takeABatch() {
+        consumer.subscribe(List.of("orders"), Bridge.NOBODY);
+        Watch watch = roster.bind(
+                Seam.behind(consumer.metrics()),
+                ModelledConsumer.owner(true),
+                ClientSettings.from(Map.of("group.id", "stale", "enable.auto.commit", false)));
+        assertThat(watch.plan().dispatch()).isEqualTo(Dispatch.SLICED);
+        client.duringNextPoll.add(() -> client.assign(PARTITION));
+        for (ConsumerRecord<String, String> record : consumer.poll(Duration.ZERO)) {
+            endOfBatch = record.offset() + 1;
+        }
+    }
+
+    @Test
+    void isLeftOutAfterALoss() {
+        commitAfter(() -> client.takeAway(PARTITION, true));
+
+        assertThat(client.committed).isEmpty();
+    }
+
+    /** Under {@code group.protocol=consumer}, a revocation can be waiting for the very call that costs the membership. */
+    @Test
+    void isLeftOutAfterARevocationThatALossFollows() {
+        commitAfter(() -> {
+            client.takeAway(PARTITION, false);
+            client.positions.put(PARTITION, endOfBatch);
+            client.takeAway(PARTITION, true);
+        });
+
+        assertThat(client.committed).isEmpty();
+    }
+
+    @Test
+    void goesThroughAfterARevocationAlone() {
+        commitAfter(() -> client.takeAway(PARTITION, false));
+
+        assertThat(client.committed).containsEntry(PARTITION, endOfBatch);
+    }
+
+    private void commitAfter(Runnable rebalance) {
+        client.duringNextPoll.add(rebalance);
+        consumer.poll(Duration.ZERO);
+        consumer.commitSync(Map.of(PARTITION, new OffsetAndMetadata(endOfBatch)));
+    }
+}
