@@ -31,20 +31,21 @@ final class Pace {
     final Gap gap;
     private final Watch watch;
     private final long interval;
-    private final long nearMiss;
+    private final long heartbeat;
     private final long joinLimit;
     private final double warnShare;
     private volatile @Nullable KeepAlive keepAlive;
     private volatile @Nullable Thread thread;
     private volatile @Nullable Long workEndedAt;
     private volatile @Nullable Sighting sighting;
+    private volatile long lastPollTook;
+    private long pollBeganAt;
 
     Pace(Watch watch, Plan plan, long now) {
         this.watch = watch;
         this.gap = new Gap(plan.settings().window(), now);
         this.interval = plan.client().interval().toNanos();
-        // The client's clock restarts before its last wait for records, so it can be a heartbeat ahead of this one.
-        this.nearMiss = interval - Math.min(plan.client().heartbeat().toNanos(), interval / 10);
+        this.heartbeat = plan.client().heartbeat().toNanos();
         this.joinLimit = plan.client().limitWhileJoining().toNanos();
         this.warnShare = (double) plan.settings().warnAt().toNanos() / interval;
     }
@@ -61,12 +62,14 @@ final class Pace {
         }
         thread = Thread.currentThread();
         workEndedAt = null;
+        pollBeganAt = now;
         gap.pollBegins(now, timeout);
         return ended;
     }
 
     void pollEnds(long now) {
         workEndedAt = null;
+        lastPollTook = now - pollBeganAt;
         gap.pollEnds(now);
     }
 
@@ -145,7 +148,7 @@ final class Pace {
     /** Tells the membership if the client's poll timer may have run out, and returns whether it surely has. */
     boolean checkOverrun(long now) {
         long unpolled = unpolled(now);
-        if (unpolled < nearMiss || !watch.membership.isSubscribed()) {
+        if (unpolled < nearMiss() || !watch.membership.isSubscribed()) {
             return false;
         }
         KeepAlive polls = keepAlive;
@@ -155,6 +158,11 @@ final class Pace {
         Phase phase = last != null ? last.seen : gap.phase();
         watch.membership.overran(gap.current(now), unpolled, givenUp ? usualLimit() : interval, givenUp, phase, now);
         return unpolled >= interval;
+    }
+
+    /** The client's clock restarts before its last wait for records and before it deserializes them, so it is ahead. */
+    private long nearMiss() {
+        return interval - Math.min(Math.max(heartbeat, lastPollTook), interval / 10);
     }
 
     /** The watchdog's thread takes its turn. */
