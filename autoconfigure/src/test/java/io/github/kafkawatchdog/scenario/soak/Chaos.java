@@ -30,6 +30,8 @@ final class Chaos implements AutoCloseable {
     /** A broker that is back waits for its old session to end. */
     private static final Map<String, String> QUICK_RESTART = Map.of("broker.session.timeout.ms", "3000");
 
+    private record Retry(RecordId record, long at) {}
+
     final Script script;
     final Scenario scenario;
 
@@ -37,7 +39,7 @@ final class Chaos implements AutoCloseable {
     private final List<Member> everyone = new ArrayList<>();
     private final List<Member> running = new ArrayList<>();
     private final Set<RecordId> failed = ConcurrentHashMap.newKeySet();
-    private final List<RecordId> retried = new CopyOnWriteArrayList<>();
+    private final List<Retry> retried = new CopyOnWriteArrayList<>();
     private final AtomicInteger staleRetries = new AtomicInteger();
     private volatile boolean over;
 
@@ -74,7 +76,7 @@ final class Chaos implements AutoCloseable {
     }
 
     void retrying(List<RecordId> records) {
-        retried.addAll(records);
+        records.forEach(record -> retried.add(new Retry(record, System.nanoTime())));
     }
 
     void retriedAfterALoss() {
@@ -112,17 +114,21 @@ final class Chaos implements AutoCloseable {
     }
 
     private List<Outcome.Repeat> repeats() {
-        List<RecordId> retries = new ArrayList<>(retried);
         Map<RecordId, Handling> latest = new HashMap<>();
         List<Outcome.Repeat> repeats = new ArrayList<>();
         for (Handling again : scenario.ledger().handlings()) {
             Handling before = latest.put(again.record(), again);
             if (before != null) {
                 repeats.add(new Outcome.Repeat(
-                        before, again, retries.remove(again.record()) ? Excuse.RETRIED : excuse(before, again)));
+                        before, again, isRetry(before, again) ? Excuse.RETRIED : excuse(before, again)));
             }
         }
         return repeats;
+    }
+
+    private boolean isRetry(Handling before, Handling again) {
+        return retried.stream()
+                .anyMatch(it -> it.record.equals(again.record()) && before.end() <= it.at && it.at <= again.start());
     }
 
     /** The later handling is the stale one when an evicted member's call outlasts the new owner's. */
