@@ -9,8 +9,8 @@ import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A cooperative member cannot commit while its join is in flight. The container then keeps the offsets for its next
  * poll, and forgets them if it stops or the partition is revoked first, so the next owner repeats that work. Such
- * offsets are parked here too, and committed at those two moments.
+ * offsets are parked here too, and committed at those two moments. They stay parked until a commit of the container's
+ * own has covered them, because it may yet retry an older one.
  *
  * <p>A broker takes a member's commit for any partition. So a container that retries a batch across an eviction and
  * its return would move the new owner's offsets back. Such offsets are left out.
@@ -33,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 final class Commits {
 
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(50);
+    private static final BinaryOperator<OffsetAndMetadata> LATER =
+            (kept, given) -> kept.offset() > given.offset() ? kept : given;
 
     private final Consumer<?, ?> client;
     private final Dispatcher<?, ?> dispatcher;
@@ -64,8 +67,10 @@ final class Commits {
                 args.length > 0 && args[0] instanceof Map<?, ?> given
                         ? withoutStale((Map<TopicPartition, OffsetAndMetadata>) given)
                         : null);
+        offsets = offsets != null ? noLowerThanParked(offsets) : null;
         if (sync) {
             commitSync(offsets, last instanceof Duration timeout ? timeout : null);
+            unpark(offsets);
         } else {
             commitAsync(offsets, last instanceof OffsetCommitCallback callback ? callback : null);
         }
@@ -82,6 +87,16 @@ final class Commits {
             watch.commitFailed(CommitFailure.GENERATION_LOST);
         }
         return current;
+    }
+
+    private Map<TopicPartition, OffsetAndMetadata> noLowerThanParked(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        if (parked.isEmpty()) {
+            return offsets;
+        }
+        Map<TopicPartition, OffsetAndMetadata> raised = new HashMap<>(offsets);
+        raised.replaceAll(
+                (partition, offset) -> parked.containsKey(partition) ? parked.merge(partition, offset, LATER) : offset);
+        return raised;
     }
 
     private void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Duration timeout) {
@@ -115,6 +130,7 @@ final class Commits {
         OffsetCommitCallback callback = (committed, exception) -> {
             if (exception == null) {
                 succeeded(committed, start);
+                unpark(committed);
             } else {
                 failed(committed, exception);
             }
@@ -134,7 +150,6 @@ final class Commits {
 
     private void succeeded(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, long start) {
         long latency = watch.ticker.nanos() - start;
-        forget(offsets != null ? offsets.keySet() : List.copyOf(parked.keySet()));
         watch.ledger.committed(offsets, latency);
         watch.count(tally -> tally.commit(latency));
     }
@@ -153,7 +168,16 @@ final class Commits {
 
     private void park(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
         if (protects && offsets != null) {
-            parked.putAll(offsets);
+            offsets.forEach((partition, offset) -> parked.merge(partition, offset, LATER));
+        }
+    }
+
+    private void unpark(@Nullable Map<TopicPartition, OffsetAndMetadata> committed) {
+        if (committed == null) {
+            parked.clear();
+        } else if (!parked.isEmpty()) {
+            committed.forEach((partition, offset) ->
+                    parked.computeIfPresent(partition, (same, kept) -> kept.offset() > offset.offset() ? kept : null));
         }
     }
 
@@ -224,10 +248,9 @@ final class Commits {
             } catch (WakeupException stopping) {
                 // It asked the consumer to stop, which is what is happening.
             } catch (RuntimeException e) {
-                break;
+                return;
             }
         }
-        parked.clear();
     }
 
     private Duration patience() {

@@ -38,6 +38,8 @@ class CooperativeLeaveTest {
 
     final Work work = new Work(scenario, 20);
     final Hang slowMember = new Hang();
+    final AtomicInteger refused = new AtomicInteger();
+    volatile int refusedBeforeTheRound = Integer.MAX_VALUE;
 
     @Test
     void stockRepeatsWhatItHandledDuringTheRound() {
@@ -58,6 +60,23 @@ class CooperativeLeaveTest {
     @Test
     void theWatchdogCommitsWhatAnErrorHandlerCouldNot() {
         stopDuringARound(service -> service, it -> it.onBatch(this::failAtTheLast), ConsumerStoppingEvent.class);
+
+        work.finish().assertClean();
+    }
+
+    /** The container has kept the refused commit of an earlier batch, and makes it again on its way out. */
+    @Test
+    void anOlderRefusedCommitDoesNotUndoAnErrorHandlers() {
+        stopDuringARound(
+                service -> service,
+                it -> it.onBatch(records -> {
+                    if (refused.get() > refusedBeforeTheRound) {
+                        failAtTheLast(records);
+                    } else {
+                        records.forEach(work);
+                    }
+                }),
+                ConsumerStoppingEvent.class);
 
         work.finish().assertClean();
     }
@@ -90,7 +109,6 @@ class CooperativeLeaveTest {
     private Service stopDuringARound(
             UnaryOperator<ServiceBuilder> variant, UnaryOperator<ServiceBuilder> listening, Class<?> roundEndsAt) {
         scenario.topic().send(1600);
-        AtomicInteger refused = new AtomicInteger();
         try (slowMember) {
             Service other = variant.apply(member())
                     .onRecord(work.andThen(record -> slowMember.point()))
@@ -110,9 +128,9 @@ class CooperativeLeaveTest {
             Work.awaitShareOf(leaver, 30);
 
             slowMember.begin();
-            int before = refused.get();
+            refusedBeforeTheRound = refused.get();
             leaver.container().enforceRebalance();
-            Wait.until("a refused commit", () -> refused.get() > before);
+            Wait.until("a few refused commits", () -> refused.get() >= refusedBeforeTheRound + 4);
             leaver.container().stop(() -> {});
             Wait.until("the leaver's stop", () -> !leaver.events(roundEndsAt).isEmpty());
             return leaver;
