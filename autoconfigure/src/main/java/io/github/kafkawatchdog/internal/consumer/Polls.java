@@ -43,6 +43,9 @@ final class Polls<K, V> {
             if (shared != null) {
                 shared.catchUp();
             }
+            if (watch.progress.hasPauses()) {
+                watch.progress.stillPaused(dispatcher.paused());
+            }
             if (watch.backlog.wantsSample(now) && probe.fitsAfter(gap.unpolled())) {
                 watch.backlog.sampled(now, probe.measure(), watch.workload.handled());
             }

@@ -71,6 +71,15 @@ public final class Progress {
         partitions.forEach(pausedSince::remove);
     }
 
+    public boolean hasPauses() {
+        return !pausedSince.isEmpty();
+    }
+
+    /** Under {@code group.protocol=consumer}, a partition can be paused after its revocation, and go unresumed. */
+    public void stillPaused(Collection<TopicPartition> partitions) {
+        pausedSince.keySet().retainAll(partitions);
+    }
+
     public void givenUp(Collection<TopicPartition> partitions) {
         resumed(partitions);
         partitions.forEach(retries::remove);

@@ -37,10 +37,10 @@ final class FakeClient {
     final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
     final Map<TopicPartition, Long> committed = new HashMap<>();
     final Queue<Runnable> duringNextPoll = new ArrayDeque<>();
+    final Set<TopicPartition> paused = new HashSet<>();
     boolean failNextSeek;
     int polls;
 
-    private final Set<TopicPartition> paused = new HashSet<>();
     private final AtomicLong clock;
     private final Random random;
     private final boolean autoCommit;
