@@ -40,6 +40,7 @@ final class Chaos implements AutoCloseable {
     private final List<Member> running = new ArrayList<>();
     private final Set<RecordId> failed = ConcurrentHashMap.newKeySet();
     private final List<Retry> retried = new CopyOnWriteArrayList<>();
+    private final Set<RecordId> revokedInRetry = ConcurrentHashMap.newKeySet();
     private final AtomicInteger staleRetries = new AtomicInteger();
     private volatile boolean over;
 
@@ -62,6 +63,8 @@ final class Chaos implements AutoCloseable {
         }
         over = true;
         Findings findings = scenario.finish();
+        // A member that is still in a long call has yet to learn that it was evicted.
+        running.forEach(Member::leave);
         return new Outcome(findings, scenario.topic().sent().size(), rebalances(), repeats(), staleRetries.get());
     }
 
@@ -77,6 +80,10 @@ final class Chaos implements AutoCloseable {
 
     void retrying(List<RecordId> records) {
         records.forEach(record -> retried.add(new Retry(record, System.nanoTime())));
+    }
+
+    void revokedInRetry(RecordId record) {
+        revokedInRetry.add(record);
     }
 
     void retriedAfterALoss() {
@@ -133,6 +140,9 @@ final class Chaos implements AutoCloseable {
 
     /** The later handling is the stale one when an evicted member's call outlasts the new owner's. */
     private Excuse excuse(Handling before, Handling again) {
+        if (revokedInRetry.contains(again.record())) {
+            return Excuse.REVOKED_IN_RETRY;
+        }
         Excuse first = excuseFor(before);
         boolean stale = !again.member().equals(before.member()) && excuseFor(again) == Excuse.LOST;
         return first == Excuse.NONE && stale ? Excuse.LOST : first;

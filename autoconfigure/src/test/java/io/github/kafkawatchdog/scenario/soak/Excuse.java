@@ -8,5 +8,7 @@ enum Excuse {
     LOST,
     /** Its batch failed, and was retried whole. */
     RETRIED,
+    /** Its partition was revoked while its batch was being retried whole. */
+    REVOKED_IN_RETRY,
     NONE
 }

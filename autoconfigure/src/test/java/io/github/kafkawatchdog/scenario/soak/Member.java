@@ -40,9 +40,10 @@ final class Member implements ConsumerAwareRebalanceListener {
     /** From a long call until the listener is called again. A container that stops now may not be told the cost. */
     private volatile boolean afterLongCall;
 
-    // Both for the listener's thread only.
+    // All for the listener's thread only.
     private final Map<ConsumerRecord<?, ?>, Integer> lossesWhenHandled = new IdentityHashMap<>();
     private int losses;
+    private List<RecordId> beingRetried = List.of();
 
     Member(Chaos chaos, int number) {
         Script script = chaos.script;
@@ -89,8 +90,9 @@ final class Member implements ConsumerAwareRebalanceListener {
     }
 
     /** A failure that names no record makes the container retry those before it too. */
-    void workOrRetryAll(Iterable<ConsumerRecord<String, String>> records) {
+    void workOrRetryAll(List<ConsumerRecord<String, String>> batch, Iterable<ConsumerRecord<String, String>> records) {
         afterLongCall = false;
+        beingRetried = List.of();
         List<RecordId> done = new ArrayList<>();
         try {
             for (ConsumerRecord<String, String> record : records) {
@@ -99,6 +101,7 @@ final class Member implements ConsumerAwareRebalanceListener {
             }
         } catch (Failure e) {
             chaos.retrying(done);
+            beingRetried = batch.stream().map(RecordId::of).toList();
             throw e;
         }
     }
@@ -141,6 +144,9 @@ final class Member implements ConsumerAwareRebalanceListener {
 
     @Override
     public void onPartitionsRevokedAfterCommit(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        beingRetried.stream()
+                .filter(record -> !stopping && partitions.contains(record.partition()))
+                .forEach(chaos::revokedInRetry);
         tenures.end(partitions, Excuse.NONE);
     }
 

@@ -21,7 +21,7 @@ enum Style {
     ServiceBuilder declare(ServiceBuilder service, Member member) {
         return switch (this) {
             case RECORD -> service.onRecord(member::work);
-            case BATCH -> service.onBatch(member::workOrRetryAll);
+            case BATCH -> service.onBatch(records -> member.workOrRetryAll(records, records));
             case COMMIT_EACH_RECORD ->
                 service.onRecord(member::work).containerProperties(it -> it.setAckMode(AckMode.RECORD));
             case BATCH_THAT_NAMES_ITS_FAILURE -> service.onBatch(member::workOrNameTheFailure);
@@ -31,7 +31,7 @@ enum Style {
                             ack.acknowledge();
                         })
                         .containerProperties(it -> it.setAckMode(AckMode.MANUAL));
-            case SAFE_BREAK -> service.onBatch(records -> member.workOrRetryAll(Budget.within(records)));
+            case SAFE_BREAK -> service.onBatch(records -> member.workOrRetryAll(records, Budget.within(records)));
         };
     }
 }
