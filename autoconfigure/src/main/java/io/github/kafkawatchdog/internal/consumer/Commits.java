@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.BinaryOperator;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -25,8 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A cooperative member cannot commit while its join is in flight. The container then keeps the offsets for its next
  * poll, and forgets them if it stops or the partition is revoked first, so the next owner repeats that work. Such
- * offsets are parked here too, and committed at those two moments. They stay parked until a commit of the container's
- * own has covered them, because it may yet retry an older one.
+ * offsets are parked here too, and committed at those two moments.
  *
  * <p>A broker takes a member's commit for any partition. So a container that retries a batch across an eviction and
  * its return would move the new owner's offsets back. Such offsets are left out.
@@ -34,16 +32,13 @@ import org.jspecify.annotations.Nullable;
 final class Commits {
 
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(50);
-    private static final BinaryOperator<OffsetAndMetadata> LATER =
-            (kept, given) -> kept.offset() > given.offset() ? kept : given;
 
     private final Consumer<?, ?> client;
     private final Dispatcher<?, ?> dispatcher;
     private final Watch watch;
     private final boolean protects;
-
-    /** At most one entry for each partition owned. */
-    private final Map<TopicPartition, OffsetAndMetadata> parked = new HashMap<>();
+    private final boolean parks;
+    private final Parked parked;
 
     /** For each partition lost with work uncommitted, the end of that work. Kept until the partition is in use again. */
     private final Map<TopicPartition, Long> stale = new HashMap<>();
@@ -56,6 +51,9 @@ final class Commits {
         this.dispatcher = dispatcher;
         this.watch = watch;
         this.protects = watch.plan().traits().container() && watch.plan().dispatch() != Dispatch.OBSERVED;
+        // Commits that do not pass through here would overtake what is parked.
+        this.parks = protects && !watch.commitsUnseen();
+        this.parked = new Parked(watch.ledger);
     }
 
     /** Takes the arguments of any overload of {@code commitSync} or {@code commitAsync}. */
@@ -67,10 +65,9 @@ final class Commits {
                 args.length > 0 && args[0] instanceof Map<?, ?> given
                         ? withoutStale((Map<TopicPartition, OffsetAndMetadata>) given)
                         : null);
-        offsets = offsets != null ? noLowerThanParked(offsets) : null;
+        offsets = offsets != null ? parked.reconcile(offsets) : null;
         if (sync) {
             commitSync(offsets, last instanceof Duration timeout ? timeout : null);
-            unpark(offsets);
         } else {
             commitAsync(offsets, last instanceof OffsetCommitCallback callback ? callback : null);
         }
@@ -87,16 +84,6 @@ final class Commits {
             watch.commitFailed(CommitFailure.GENERATION_LOST);
         }
         return current;
-    }
-
-    private Map<TopicPartition, OffsetAndMetadata> noLowerThanParked(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        if (parked.isEmpty()) {
-            return offsets;
-        }
-        Map<TopicPartition, OffsetAndMetadata> raised = new HashMap<>(offsets);
-        raised.replaceAll(
-                (partition, offset) -> parked.containsKey(partition) ? parked.merge(partition, offset, LATER) : offset);
-        return raised;
     }
 
     private void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Duration timeout) {
@@ -130,7 +117,6 @@ final class Commits {
         OffsetCommitCallback callback = (committed, exception) -> {
             if (exception == null) {
                 succeeded(committed, start);
-                unpark(committed);
             } else {
                 failed(committed, exception);
             }
@@ -150,6 +136,11 @@ final class Commits {
 
     private void succeeded(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, long start) {
         long latency = watch.ticker.nanos() - start;
+        if (offsets != null) {
+            parked.landed(offsets);
+        } else {
+            parked.clear();
+        }
         watch.ledger.committed(offsets, latency);
         watch.count(tally -> tally.commit(latency));
     }
@@ -167,17 +158,8 @@ final class Commits {
     }
 
     private void park(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
-        if (protects && offsets != null) {
-            offsets.forEach((partition, offset) -> parked.merge(partition, offset, LATER));
-        }
-    }
-
-    private void unpark(@Nullable Map<TopicPartition, OffsetAndMetadata> committed) {
-        if (committed == null) {
-            parked.clear();
-        } else if (!parked.isEmpty()) {
-            committed.forEach((partition, offset) ->
-                    parked.computeIfPresent(partition, (same, kept) -> kept.offset() > offset.offset() ? kept : null));
+        if (parks && offsets != null) {
+            parked.add(offsets);
         }
     }
 
@@ -194,9 +176,8 @@ final class Commits {
         }
     }
 
-    /** An error handler commits up to the failed record and seeks to it, and does not repeat a commit that failed. */
     void sought(TopicPartition partition, long offset) {
-        parked.computeIfPresent(partition, (same, done) -> done.offset() <= offset ? done : null);
+        parked.sought(partition, offset);
         stale.remove(partition);
     }
 
@@ -206,19 +187,18 @@ final class Commits {
     }
 
     void forget(Collection<TopicPartition> partitions) {
-        if (!parked.isEmpty()) {
-            partitions.forEach(parked::remove);
-        }
+        parked.forget(partitions);
     }
 
     /** Commits what is parked, if the group lets it. Returns false if it is worth another try. */
     boolean commitParked() {
-        if (parked.isEmpty()) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = parked.toLand();
+        if (offsets.isEmpty()) {
             return true;
         }
         try {
-            parked.keySet().retainAll(client.assignment());
-            commitSync(Map.copyOf(parked), patience());
+            offsets.keySet().retainAll(client.assignment());
+            commitSync(offsets, patience());
             return true;
         } catch (RebalanceInProgressException notYet) {
             return false;

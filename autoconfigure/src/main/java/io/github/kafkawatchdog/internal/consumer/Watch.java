@@ -139,8 +139,12 @@ public final class Watch {
     @Nullable
     Long uncommitted() {
         noteHandedOut();
-        boolean unseen = plan.client().autoCommit() || plan.traits().transactionTimeout() != null;
-        return unseen ? null : ledger.uncommitted();
+        return commitsUnseen() ? null : ledger.uncommitted();
+    }
+
+    /** Whether offsets are committed by the client itself, or by a producer. */
+    boolean commitsUnseen() {
+        return plan.client().autoCommit() || plan.traits().transactionTimeout() != null;
     }
 
     /** Whether the running call may have records of a partition that matches. */

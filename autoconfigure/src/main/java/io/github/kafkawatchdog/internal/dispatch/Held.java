@@ -175,13 +175,17 @@ final class Held<K, V> {
         }
         Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
         for (TopicPartition partition : client.assignment()) {
-            Run<K, V> run = runs.get(partition);
-            OffsetAndMetadata position = run != null ? run.position() : clientPosition(partition);
+            OffsetAndMetadata position = callersPosition(partition);
             if (position != null) {
                 positions.put(partition, position);
             }
         }
         return positions;
+    }
+
+    private @Nullable OffsetAndMetadata callersPosition(TopicPartition partition) {
+        Run<K, V> run = runs.get(partition);
+        return run != null ? run.position() : clientPosition(partition);
     }
 
     private @Nullable OffsetAndMetadata clientPosition(TopicPartition partition) {
@@ -207,9 +211,11 @@ final class Held<K, V> {
 
     /**
      * Keeps a commit from covering records that were handed back. A container that copied the batch before the
-     * listener ran commits the copy's end, and may do so much later, after the records have been rewound.
+     * listener ran commits the copy's end, and may do so much later: after the records have been rewound, or when they
+     * are in the slice that is {@code out} and its listener has yet to run.
      */
-    Map<TopicPartition, OffsetAndMetadata> clamp(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    Map<TopicPartition, OffsetAndMetadata> clamp(
+            Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Slice<K, V> out) {
         if (handedBack.isEmpty()) {
             return offsets;
         }
@@ -217,8 +223,8 @@ final class Held<K, V> {
         offsets.forEach((partition, offset) -> {
             Long seenUpTo = handedBack.get(partition);
             if (seenUpTo != null) {
-                Run<K, V> run = runs.get(partition);
-                OffsetAndMetadata position = run != null ? run.position() : clientPosition(partition);
+                OffsetAndMetadata unread = out != null ? out.unreadFrom(partition) : null;
+                OffsetAndMetadata position = unread != null ? unread : callersPosition(partition);
                 if (position == null || position.offset() < offset.offset()) {
                     clamped.compute(partition, (key, asked) -> position);
                 } else if (offset.offset() >= seenUpTo) {

@@ -60,7 +60,7 @@ final class Run<K, V> {
         return clients != null ? clients : positionAt(index);
     }
 
-    private OffsetAndMetadata positionAt(int index) {
+    OffsetAndMetadata positionAt(int index) {
         // As in the client, the epoch is that of the record before the position, where there is one.
         ConsumerRecord<K, V> before = records.get(Math.max(0, index - 1));
         long offset = index < size ? records.get(index).offset() : before.offset() + 1;

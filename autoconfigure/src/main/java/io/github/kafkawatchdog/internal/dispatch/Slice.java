@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,13 @@ final class Slice<K, V> extends Batch<K, V> {
                 part.handOutUpTo(part.from);
             }
         }
+    }
+
+    /** Returns where the partition's records begin, if it has some here and nobody has read the slice yet. */
+    @Nullable
+    OffsetAndMetadata unreadFrom(TopicPartition partition) {
+        Part<K, V> part = read ? null : part(partition);
+        return part != null && !part.run.released ? part.run.positionAt(part.from) : null;
     }
 
     /** Whether it is time to hand back. The first call says no, so that every slice makes progress. */

@@ -88,6 +88,12 @@ public final class Ledger {
         return entries.containsKey(partition);
     }
 
+    /** Returns where the records last handed out end, or -1 if there are none. */
+    public synchronized long handedOutUpTo(TopicPartition partition) {
+        Entry entry = entries.get(partition);
+        return entry != null ? entry.handedOut : -1;
+    }
+
     /** Returns where the handed-out records end, for those of the partitions that have some uncommitted. */
     public synchronized Map<TopicPartition, Long> uncommittedEnds(Collection<TopicPartition> partitions) {
         Map<TopicPartition, Long> ends = new HashMap<>();

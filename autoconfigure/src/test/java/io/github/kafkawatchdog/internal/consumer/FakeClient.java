@@ -24,6 +24,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.WakeupException;
 
 /** A client over fixed logs with holes, which keeps the real one's rules for positions, pauses and auto-commit. */
@@ -39,6 +40,7 @@ final class FakeClient {
     final Queue<Runnable> duringNextPoll = new ArrayDeque<>();
     final Set<TopicPartition> paused = new HashSet<>();
     boolean failNextSeek;
+    boolean joining;
     int polls;
 
     private final AtomicLong clock;
@@ -123,6 +125,9 @@ final class FakeClient {
     private void commit(boolean blocks, Object[] args) {
         if (blocks) {
             throwIfWoken();
+        }
+        if (joining) {
+            throw new RebalanceInProgressException();
         }
         if (args.length > 0 && args[0] instanceof Map<?, ?> offsets) {
             ((Map<TopicPartition, OffsetAndMetadata>) offsets)
