@@ -95,6 +95,9 @@ final class Bridge {
             PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
         // The user's listener may change the collection that it is given.
         List<TopicPartition> changed = List.copyOf(partitions);
+        if (change == PartitionsChanged.Change.ASSIGNED) {
+            commits.forget(changed);
+        }
         Phase before = watch.pace.callbackBegins();
         try {
             tell(users, change, partitions);

@@ -159,7 +159,9 @@ final class Commits {
 
     private void park(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
         if (parks && offsets != null) {
-            parked.add(offsets);
+            Map<TopicPartition, OffsetAndMetadata> owned = new HashMap<>(offsets);
+            owned.keySet().retainAll(client.assignment());
+            parked.add(owned);
         }
     }
 

@@ -17,6 +17,7 @@ import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.BatchMessageListener;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ContainerProperties;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
 import org.springframework.kafka.listener.DelegatingMessageListener;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
@@ -63,7 +64,7 @@ final class ContainerTraits {
         boolean outOfOrder = properties.isAsyncAcks() || repliesLater(properties.getMessageListener());
         Duration transaction = transactionTimeout(properties);
         boolean takesBack =
-                batch && !decorated && !outOfOrder && (transaction == null || commitsTheLiveBatch(container));
+                batch && !decorated && !outOfOrder && commitsOnlyWhatWasKept(container, transaction != null);
         return new Traits(
                 true,
                 batch,
@@ -76,12 +77,11 @@ final class ContainerTraits {
     private static @Nullable String whyNoCut(
             AbstractMessageListenerContainer<?, ?> container, boolean outOfOrder, boolean decorated) {
         ContainerProperties properties = container.getContainerProperties();
-        CommonErrorHandler errorHandler = container.getCommonErrorHandler();
         if (outOfOrder) {
             return "out-of-order acks register the whole poll at once";
         } else if (decorated) {
             return "a decorator around its consumer may read or copy each batch";
-        } else if (errorHandler != null && !errorHandler.seeksAfterHandling()) {
+        } else if (!seeksAfterErrors(container)) {
             return "its error handler does not seek, so the container keeps the rest of a batch itself";
         } else if (properties.isPauseImmediate()) {
             return "with pauseImmediate, the container keeps the rest of a batch itself";
@@ -104,14 +104,26 @@ final class ContainerTraits {
                 || (listener instanceof DelegatingMessageListener<?> outer && repliesLater(outer.getDelegate()));
     }
 
-    /** A transaction's offsets do not pass the consumer, so nothing could correct those taken from a copy of the batch. */
-    private static boolean commitsTheLiveBatch(AbstractMessageListenerContainer<?, ?> container) {
+    /**
+     * A container that has copied a batch commits the copy's end, handed-back records included. That can be corrected
+     * only if it passes the consumer, which a transaction's does not, and does so before those records are out again.
+     */
+    private static boolean commitsOnlyWhatWasKept(
+            AbstractMessageListenerContainer<?, ?> container, boolean inTransaction) {
         ContainerProperties properties = container.getContainerProperties();
-        return SHOWS_BATCH_INTERCEPTOR
-                && container.getBatchInterceptor() == null
-                && !properties.isSubBatchPerPartition()
-                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL
-                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL_IMMEDIATE;
+        AckMode ackMode = properties.getAckMode();
+        boolean mayCopy = !SHOWS_BATCH_INTERCEPTOR
+                || container.getBatchInterceptor() != null
+                || properties.isSubBatchPerPartition();
+        if (inTransaction) {
+            return !mayCopy && ackMode != AckMode.MANUAL && ackMode != AckMode.MANUAL_IMMEDIATE;
+        }
+        return !mayCopy || (ackMode == AckMode.BATCH && seeksAfterErrors(container));
+    }
+
+    private static boolean seeksAfterErrors(AbstractMessageListenerContainer<?, ?> container) {
+        CommonErrorHandler errorHandler = container.getCommonErrorHandler();
+        return errorHandler == null || errorHandler.seeksAfterHandling();
     }
 
     @SuppressWarnings({"deprecation", "removal"}) // the container still honours the older setter

@@ -231,7 +231,9 @@ public final class Dispatcher<K, V> {
     /** Returns what to commit in place of {@code offsets}. Null, in and out, stands for the client's own positions. */
     public @Nullable Map<TopicPartition, OffsetAndMetadata> toCommit(
             @Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
-        return offsets == null ? held.positions() : held.clamp(offsets, batch instanceof Slice<K, V> out ? out : null);
+        return offsets == null
+                ? held.positions()
+                : held.handedBack.clamp(offsets, batch instanceof Slice<K, V> out ? out : null);
     }
 
     /** The caller's seek has succeeded. The other partitions are rewound too, so that the sought one comes next. */

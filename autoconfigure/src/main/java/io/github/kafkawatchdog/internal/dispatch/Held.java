@@ -36,8 +36,7 @@ final class Held<K, V> {
     /** Partitions that were sought in the middle of their records. They go first when they come back. */
     private final Set<TopicPartition> retried = new LinkedHashSet<>();
 
-    /** For each partition, the end of the last records that were handed back, until a commit has really passed it. */
-    private final Map<TopicPartition, Long> handedBack = new HashMap<>();
+    final HandedBack handedBack = new HandedBack(this::callersPosition);
 
     Held(Consumer<K, V> client) {
         this.client = client;
@@ -114,7 +113,6 @@ final class Held<K, V> {
             }
             release(partition);
             retried.remove(partition);
-            handedBack.remove(partition);
         }
     }
 
@@ -191,7 +189,7 @@ final class Held<K, V> {
     private @Nullable OffsetAndMetadata clientPosition(TopicPartition partition) {
         try {
             return new OffsetAndMetadata(client.position(partition, POSITION_TIMEOUT));
-        } catch (TimeoutException noPositionYet) {
+        } catch (TimeoutException | IllegalStateException noPositionOrNotAssigned) {
             // The client's own commit leaves such a partition out too.
             return null;
         } catch (WakeupException wakeup) {
@@ -202,36 +200,5 @@ final class Held<K, V> {
                 client.wakeup();
             }
         }
-    }
-
-    /** A listener has seen the partition's records below {@code seenUpTo}, and handed some back. */
-    void handedBack(TopicPartition partition, long seenUpTo) {
-        handedBack.merge(partition, seenUpTo, Math::max);
-    }
-
-    /**
-     * Keeps a commit from covering records that were handed back. A container that copied the batch before the
-     * listener ran commits the copy's end, and may do so much later: after the records have been rewound, or when they
-     * are in the slice that is {@code out} and its listener has yet to run.
-     */
-    Map<TopicPartition, OffsetAndMetadata> clamp(
-            Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Slice<K, V> out) {
-        if (handedBack.isEmpty()) {
-            return offsets;
-        }
-        Map<TopicPartition, OffsetAndMetadata> clamped = new HashMap<>(offsets);
-        offsets.forEach((partition, offset) -> {
-            Long seenUpTo = handedBack.get(partition);
-            if (seenUpTo != null) {
-                OffsetAndMetadata unread = out != null ? out.unreadFrom(partition) : null;
-                OffsetAndMetadata position = unread != null ? unread : callersPosition(partition);
-                if (position == null || position.offset() < offset.offset()) {
-                    clamped.compute(partition, (key, asked) -> position);
-                } else if (offset.offset() >= seenUpTo) {
-                    handedBack.remove(partition);
-                }
-            }
-        });
-        return clamped;
     }
 }

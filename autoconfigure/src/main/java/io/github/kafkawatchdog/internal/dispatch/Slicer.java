@@ -75,7 +75,7 @@ final class Slicer<K, V> {
 
             @Override
             public void handedBack(Map<TopicPartition, Long> seenUpTo) {
-                seenUpTo.forEach(held::handedBack);
+                seenUpTo.forEach(held.handedBack::add);
                 alignIfCommitsInBackground();
                 onCut.run();
             }

@@ -19,6 +19,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The calls that a container and its error handler make while a cooperative join refuses their commits. */
 class ParkedCommitsTest {
@@ -89,22 +91,55 @@ class ParkedCommitsTest {
         assertThat(client.committed).isEmpty();
     }
 
-    /** The container commits the end of its copy of the batch, and retries that between a poll and the listener. */
     @Test
-    void aRetryDoesNotCoverRecordsThatWereHandedBackAndAreOutAgain() {
+    void nothingIsParkedForAPartitionThatHasGone() {
         start(false);
-        ConsumerRecords<String, String> batch = consumer.poll(Duration.ZERO);
-        List<ConsumerRecord<String, String>> copy = List.copyOf(batch.records(PARTITION));
+        long end = handleABatch();
+        client.takeAway(PARTITION, false);
+        refuse(end);
+        client.committed.put(PARTITION, 50L);
+        client.assign(PARTITION);
+
+        consumer.close();
+
+        assertThat(client.committed).containsEntry(PARTITION, 50L);
+    }
+
+    /** The container retries between a poll and the listener, and in a revocation while the listener is failing. */
+    @ParameterizedTest(name = "read: {0}")
+    @ValueSource(booleans = {false, true})
+    void aRetryDoesNotCoverRecordsThatWereHandedBackAndAreOutAgain(boolean read) {
+        start(false);
+        Map<TopicPartition, OffsetAndMetadata> endOfCopy = handBackAllButTheFirst();
+        refuse(endOfCopy);
+        ConsumerRecords<String, String> again = consumer.poll(Duration.ofMinutes(1));
+        assertThat(read ? again.records(PARTITION).size() : again.count()).isPositive();
+
+        consumer.commitSync(endOfCopy);
+
+        assertThat(client.committed).containsEntry(PARTITION, 1L);
+    }
+
+    @ParameterizedTest(name = "lost: {0}")
+    @ValueSource(booleans = {false, true})
+    void norDoesACommitAfterThePartitionHasGone(boolean lost) {
+        start(false);
+        Map<TopicPartition, OffsetAndMetadata> endOfCopy = handBackAllButTheFirst();
+        client.takeAway(PARTITION, lost);
+
+        consumer.commitSync(endOfCopy);
+
+        assertThat(client.committed).isEmpty();
+    }
+
+    /** Returns what a container that has copied the batch commits. */
+    private Map<TopicPartition, OffsetAndMetadata> handBackAllButTheFirst() {
+        List<ConsumerRecord<String, String>> copy =
+                List.copyOf(consumer.poll(Duration.ZERO).records(PARTITION));
         assertThat(copy).hasSizeGreaterThan(1);
         Budget.within(copy)
                 .forEach(record -> clock.addAndGet(Duration.ofMinutes(3).toNanos()));
-        long endOfCopy = copy.get(copy.size() - 1).offset() + 1;
-        refuse(endOfCopy);
-
-        assertThat(consumer.poll(Duration.ofMinutes(1)).count()).isPositive();
-        commit(endOfCopy);
-
-        assertThat(client.committed).containsEntry(PARTITION, copy.get(1).offset());
+        return Map.of(PARTITION, new OffsetAndMetadata(copy.get(copy.size() - 1).offset() + 1));
     }
 
     private void start(boolean autoCommit) {
@@ -127,8 +162,12 @@ class ParkedCommitsTest {
     }
 
     private void refuse(long offset) {
+        refuse(Map.of(PARTITION, new OffsetAndMetadata(offset)));
+    }
+
+    private void refuse(Map<TopicPartition, OffsetAndMetadata> offsets) {
         client.joining = true;
-        assertThatExceptionOfType(RebalanceInProgressException.class).isThrownBy(() -> commit(offset));
+        assertThatExceptionOfType(RebalanceInProgressException.class).isThrownBy(() -> consumer.commitSync(offsets));
         client.joining = false;
     }
 

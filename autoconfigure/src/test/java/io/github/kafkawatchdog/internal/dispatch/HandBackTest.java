@@ -65,7 +65,7 @@ class HandBackTest {
     void aCommitFromAnEarlierCopyOfTheBatchStopsAtWhatWasHandedBack() {
         workThrough(list, 2);
         Map<TopicPartition, OffsetAndMetadata> commit =
-                held.clamp(Map.of(A, new OffsetAndMetadata(3), B, new OffsetAndMetadata(3)), null);
+                held.handedBack.clamp(Map.of(A, new OffsetAndMetadata(3), B, new OffsetAndMetadata(3)), null);
         assertThat(commit.get(A).offset()).isEqualTo(2);
         assertThat(commit.get(B).offset()).isZero();
     }
@@ -104,7 +104,7 @@ class HandBackTest {
 
             @Override
             public void handedBack(Map<TopicPartition, Long> seenUpTo) {
-                seenUpTo.forEach(held::handedBack);
+                seenUpTo.forEach(held.handedBack::add);
             }
         });
     }

@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.springframework.kafka.listener.BatchListenerFailedException;
-import org.springframework.kafka.listener.ContainerProperties.AckMode;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
 
@@ -24,18 +23,13 @@ class SafeBreakLimitsTest extends Overload {
 
     private static final int QUICK = 1500;
 
-    /** Spring acknowledges the end of its copy, and commits that only after the seek has released the held records. */
+    /** Spring acknowledges the end of its copy. */
     @Test
-    void aDeferredCommitOfASubBatchNeverCoversWhatWasHandedBack() {
+    void theCommitOfASubBatchNeverCoversWhatWasHandedBack() {
         topic.sendTo(0, QUICK + RECORDS);
         AtomicBoolean failed = new AtomicBoolean();
         ServiceBuilder builder = service()
-                .containerProperties(properties -> {
-                    properties.setSubBatchPerPartition(true);
-                    properties.setAckMode(AckMode.TIME);
-                    properties.setAckTime(2500);
-                    properties.setPollTimeout(200);
-                })
+                .containerProperties(properties -> properties.setSubBatchPerPartition(true))
                 .container(
                         container -> container.setCommonErrorHandler(new DefaultErrorHandler(new FixedBackOff(800, 2))))
                 .onBatch(records -> Budget.within(records).forEach(record -> {

@@ -30,12 +30,14 @@ class SafeBreakTest extends Overload {
 
     private static final int QUICK = 1500;
     private static final Duration BUDGET = Duration.ofMillis(1600);
+    private static final String MAY_COPY = "spring-kafka 3.3 does not show whether an interceptor copies the batch";
 
     private final AtomicInteger handedBack = new AtomicInteger();
 
     @ParameterizedTest
     @EnumSource(names = {"BATCH", "MANUAL", "MANUAL_IMMEDIATE"})
     void theRestComesNextAndIsNotCommitted(AckMode mode) {
+        assumeFalse(onBoot3() && mode != AckMode.BATCH, MAY_COPY);
         BatchAcknowledgingMessageListener<String, String> listener = (records, ack) -> {
             workWithinBudget(records);
             Optional.ofNullable(ack).ifPresent(Acknowledgment::acknowledge);
@@ -67,7 +69,7 @@ class SafeBreakTest extends Overload {
 
     @Test
     void inATransaction() {
-        assumeFalse(onBoot3(), "spring-kafka 3.3 does not show whether an interceptor copies the batch");
+        assumeFalse(onBoot3(), MAY_COPY);
 
         assertBreaksSafely(service()
                 .property("spring.kafka.producer.transaction-id-prefix", topic.name())
@@ -95,6 +97,25 @@ class SafeBreakTest extends Overload {
                 .start();
 
         scenario.finish().assertClean();
+    }
+
+    /** Such a commit could not be told from that of the next batch, which has the same end and may yet fail. */
+    @ParameterizedTest
+    @EnumSource(names = {"TIME", "COUNT"})
+    void nothingIsHandedBackWhereTheCommitOfACopyIsDeferred(AckMode mode) {
+        topic.send(QUICK + 100);
+        service()
+                .containerProperties(properties -> {
+                    properties.setAckMode(mode);
+                    properties.setAckTime(200);
+                    properties.setPollTimeout(200);
+                })
+                .container(container -> container.setBatchInterceptor((records, consumer) -> copy(records)))
+                .onBatch(this::workWithinBudget)
+                .start();
+
+        scenario.finish().assertClean();
+        assertThat(handedBack).hasValue(0);
     }
 
     @ParameterizedTest(name = "{0}={1}")
