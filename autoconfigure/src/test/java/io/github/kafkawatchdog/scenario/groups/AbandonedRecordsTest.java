@@ -78,6 +78,12 @@ class AbandonedRecordsTest {
                 () -> second.events(Rebalance.class).stream()
                         .anyMatch(rebalance -> !rebalance.assignment().isEmpty()));
         first.close();
+        // Client 3.9 drops a commit that meets a new member epoch, so each partition's last one must come after that.
+        Wait.until(
+                "both partitions",
+                () -> second.events(Rebalance.class).stream()
+                        .anyMatch(rebalance -> rebalance.assignment().size() == 2));
+        scenario.topic().send(2);
 
         work.finish().assertSafe();
         assertThat(failed).isTrue();
