@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Traits;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,8 +57,8 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
 
     private static final Duration INTERVAL = Duration.ofSeconds(4);
 
-    private final AtomicLong clock = new AtomicLong();
-    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, event -> {});
+    private final Rig rig;
+    private final AtomicLong clock;
     private final Map<TopicPartition, Long> next = new HashMap<>();
     private final Map<TopicPartition, Long> furthest = new HashMap<>();
     private final Set<TopicPartition> paused = new HashSet<>();
@@ -76,13 +73,13 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
 
     ModelledConsumer(long seed, boolean batchListener, Commit commit) {
         this.commit = commit;
-        client = new FakeClient(seed, commit != Commit.BY_CALLER, clock);
-        consumer = Seam.around(client.asConsumer(), Map::of);
-        consumer.subscribe(List.of("orders"), this);
-        watch = roster.bind(
-                Seam.behind(consumer.metrics()),
-                owner(batchListener),
-                ClientSettings.from(Map.of(
+        rig = new Rig(seed, commit != Commit.BY_CALLER, this, event -> {});
+        clock = rig.clock;
+        client = rig.client;
+        consumer = rig.consumer;
+        watch = rig.bind(
+                batchListener,
+                Map.of(
                         "group.id",
                         "model",
                         "max.poll.interval.ms",
@@ -90,23 +87,9 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
                         "enable.auto.commit",
                         commit != Commit.BY_CALLER,
                         "group.protocol",
-                        commit == Commit.AUTO_IN_BACKGROUND && ClientSettings.CLIENT_4 ? "consumer" : "classic")));
+                        commit == Commit.AUTO_IN_BACKGROUND && ClientSettings.CLIENT_4 ? "consumer" : "classic"));
         cut = watch.plan().dispatch() == Dispatch.CUT;
         FakeClient.PARTITIONS.forEach(partition -> client.duringNextPoll.add(() -> client.assign(partition)));
-    }
-
-    static Owner owner(boolean batchListener) {
-        return new Owner() {
-            @Override
-            public String listener() {
-                return "model";
-            }
-
-            @Override
-            public Traits traits() {
-                return new Traits(true, batchListener, batchListener ? "a batch listener" : null, false, true, null);
-            }
-        };
     }
 
     void take(Step step, int argument) {
@@ -276,6 +259,6 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
 
     @Override
     public void close() {
-        roster.close();
+        rig.close();
     }
 }

@@ -4,16 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
@@ -25,11 +20,10 @@ class NearMissTest {
 
     private static final TopicPartition PARTITION = FakeClient.PARTITIONS.get(0);
 
-    private final AtomicLong clock = new AtomicLong();
     private final CompletableFuture<Cause> cause = new CompletableFuture<>();
 
     @AutoClose
-    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, event -> {
+    private final Rig rig = new Rig(1, false, Bridge.NOBODY, event -> {
         if (event instanceof Departure departure) {
             cause.complete(departure.cause());
         }
@@ -38,14 +32,9 @@ class NearMissTest {
     @ParameterizedTest(name = "a poll of {0} ms and a gap of {1} ms: {2}")
     @CsvSource({"0,9950,POLL_TIMEOUT", "400,9650,POLL_TIMEOUT", "0,9650,UNKNOWN", "4000,8000,UNKNOWN"})
     void timeInsideThePollBeforeMayHaveCountedForTheClient(long poll, long gap, Cause expected) {
-        FakeClient client = new FakeClient(1, false, clock);
-        Consumer<String, String> consumer = Seam.around(client.asConsumer(), Map::of);
-        consumer.subscribe(List.of("orders"), Bridge.NOBODY);
-        roster.bind(
-                Seam.behind(consumer.metrics()),
-                ModelledConsumer.owner(false),
-                ClientSettings.from(
-                        Map.of("group.id", "near", "max.poll.interval.ms", 10_000, "heartbeat.interval.ms", 100)));
+        FakeClient client = rig.client;
+        Consumer<String, String> consumer = rig.consumer;
+        rig.bind(false, Map.of("group.id", "near", "max.poll.interval.ms", 10_000, "heartbeat.interval.ms", 100));
         client.duringNextPoll.add(() -> client.assign(PARTITION));
         client.duringNextPoll.add(() -> pass(poll));
         consumer.poll(Duration.ofSeconds(5));
@@ -58,6 +47,6 @@ class NearMissTest {
     }
 
     private void pass(long millis) {
-        clock.addAndGet(TimeUnit.MILLISECONDS.toNanos(millis));
+        rig.clock.addAndGet(TimeUnit.MILLISECONDS.toNanos(millis));
     }
 }

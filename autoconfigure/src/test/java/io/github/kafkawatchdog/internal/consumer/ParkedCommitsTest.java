@@ -4,13 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.kafkawatchdog.Budget;
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -28,12 +24,11 @@ class ParkedCommitsTest {
     private static final TopicPartition PARTITION = FakeClient.PARTITIONS.get(0);
     private static final TopicPartition OTHER = FakeClient.PARTITIONS.get(1);
 
-    private final AtomicLong clock = new AtomicLong();
-    private final FakeClient client = new FakeClient(1, false, clock);
-    private final Consumer<String, String> consumer = Seam.around(client.asConsumer(), Map::of);
-
     @AutoClose
-    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, event -> {});
+    private final Rig rig = new Rig();
+
+    private final FakeClient client = rig.client;
+    private final Consumer<String, String> consumer = rig.consumer;
 
     @Test
     void olderCommitsDoNotUndoOneThatHasLanded() {
@@ -138,16 +133,12 @@ class ParkedCommitsTest {
                 List.copyOf(consumer.poll(Duration.ZERO).records(PARTITION));
         assertThat(copy).hasSizeGreaterThan(1);
         Budget.within(copy)
-                .forEach(record -> clock.addAndGet(Duration.ofMinutes(3).toNanos()));
+                .forEach(record -> rig.clock.addAndGet(Duration.ofMinutes(3).toNanos()));
         return Map.of(PARTITION, new OffsetAndMetadata(copy.get(copy.size() - 1).offset() + 1));
     }
 
     private void start(boolean autoCommit) {
-        consumer.subscribe(List.of("orders"), Bridge.NOBODY);
-        roster.bind(
-                Seam.behind(consumer.metrics()),
-                ModelledConsumer.owner(true),
-                ClientSettings.from(Map.of("group.id", "parked", "enable.auto.commit", autoCommit)));
+        rig.bind(true, Map.of("group.id", "parked", "enable.auto.commit", autoCommit));
         client.assign(PARTITION);
     }
 

@@ -2,14 +2,9 @@ package io.github.kafkawatchdog.internal.consumer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -23,22 +18,16 @@ class StaleCommitsTest {
 
     private static final TopicPartition PARTITION = FakeClient.PARTITIONS.get(0);
 
-    private final AtomicLong clock = new AtomicLong();
-
     @AutoClose
-    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, event -> {});
+    private final Rig rig = new Rig();
 
-    private final FakeClient client = new FakeClient(1, false, clock);
-    private final Consumer<String, String> consumer = Seam.around(client.asConsumer(), Map::of);
+    private final FakeClient client = rig.client;
+    private final Consumer<String, String> consumer = rig.consumer;
     private long endOfBatch;
 
     @BeforeEach
     void takeABatch() {
-        consumer.subscribe(List.of("orders"), Bridge.NOBODY);
-        Watch watch = roster.bind(
-                Seam.behind(consumer.metrics()),
-                ModelledConsumer.owner(true),
-                ClientSettings.from(Map.of("group.id", "stale", "enable.auto.commit", false)));
+        Watch watch = rig.bind(true, Map.of("group.id", "stale", "enable.auto.commit", false));
         assertThat(watch.plan().dispatch()).isEqualTo(Dispatch.SLICED);
         client.duringNextPoll.add(() -> client.assign(PARTITION));
         for (ConsumerRecord<String, String> record : consumer.poll(Duration.ZERO)) {

@@ -1,0 +1,59 @@
+package io.github.kafkawatchdog.internal.consumer;
+
+import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Traits;
+import io.github.kafkawatchdog.internal.settings.Tuning;
+import io.github.kafkawatchdog.internal.settings.Tunings;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+
+/** A container's consumer over a {@link FakeClient}, on a clock that the test moves. */
+final class Rig implements AutoCloseable {
+
+    final AtomicLong clock = new AtomicLong();
+    final FakeClient client;
+    final Consumer<String, String> consumer;
+    private final Roster roster;
+
+    Rig() {
+        this(1, false, Bridge.NOBODY, event -> {});
+    }
+
+    Rig(
+            long seed,
+            boolean autoCommit,
+            ConsumerRebalanceListener listener,
+            java.util.function.Consumer<WatchdogEvent> events) {
+        roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, events);
+        client = new FakeClient(seed, autoCommit, clock);
+        consumer = Seam.around(client.asConsumer(), Map::of);
+        consumer.subscribe(List.of("orders"), listener);
+    }
+
+    Watch bind(boolean batchListener, Map<String, Object> config) {
+        return roster.bind(Seam.behind(consumer.metrics()), owner(batchListener), ClientSettings.from(config));
+    }
+
+    private static Owner owner(boolean batchListener) {
+        return new Owner() {
+            @Override
+            public String listener() {
+                return "model";
+            }
+
+            @Override
+            public Traits traits() {
+                return new Traits(true, batchListener, batchListener ? "a batch listener" : null, false, true, null);
+            }
+        };
+    }
+
+    @Override
+    public void close() {
+        roster.close();
+    }
+}
