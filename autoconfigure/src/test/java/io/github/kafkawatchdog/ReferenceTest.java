@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.consumer.Meters;
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.consumer.Seam;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.internal.settings.SettingsBlock;
+import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.CommitFailure;
@@ -79,12 +79,13 @@ class ReferenceTest {
     void listsTheMetersThatPrometheusShows() throws IOException {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         Meters meters = new WatchdogMeters(registry, Ticker.SYSTEM);
-        try (Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), Ticker.SYSTEM, meters, event -> {})) {
-            Consumer<String, String> consumer = Seam.around(
+        try (ConsumerRegistry consumers = new ConsumerRegistry(
+                new SettingsByListener(SettingsBlock.NONE, Map.of()), Ticker.SYSTEM, meters, event -> {})) {
+            Consumer<String, String> consumer = ConsumerProxy.around(
                     Calls.consumerProxy(
                             (proxy, method, args) -> method.getName().equals("metrics") ? Map.of() : Set.of()),
                     Map::of);
-            roster.bind(Seam.behind(consumer.metrics()), () -> "orders", ClientSettings.from(Map.of()));
+            consumers.bind(ConsumerProxy.behind(consumer.metrics()), () -> "orders", ClientSettings.from(Map.of()));
 
             // Micrometer adds a maximum to each timer.
             List<String> shown = all("^# TYPE (\\w+(?<!_seconds_max) \\w+)", registry.scrape());

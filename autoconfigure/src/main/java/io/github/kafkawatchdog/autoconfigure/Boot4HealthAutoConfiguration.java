@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.health.Checkup;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.health.HealthSummary;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Conditional;
 /** The health contributors, in the types of Boot 4. */
 @AutoConfiguration(after = KafkaWatchdogAutoConfiguration.class)
 @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
-@ConditionalOnBean(Roster.class)
+@ConditionalOnBean(ConsumerRegistry.class)
 @Conditional(OnEnabledIndicator.class)
 public final class Boot4HealthAutoConfiguration {
 
@@ -22,17 +22,17 @@ public final class Boot4HealthAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(name = "kafkaWatchdogHealthIndicator")
-    HealthIndicator kafkaWatchdogHealthIndicator(Roster roster) {
-        return () -> health(Checkup.overall(roster));
+    HealthIndicator kafkaWatchdogHealthIndicator(ConsumerRegistry registry) {
+        return () -> health(HealthSummary.overall(registry));
     }
 
     @Bean
     @ConditionalOnMissingBean(name = "kafkaWatchdogLivenessHealthIndicator")
-    HealthIndicator kafkaWatchdogLivenessHealthIndicator(Roster roster) {
-        return () -> health(Checkup.liveness(roster));
+    HealthIndicator kafkaWatchdogLivenessHealthIndicator(ConsumerRegistry registry) {
+        return () -> health(HealthSummary.liveness(registry));
     }
 
-    private static Health health(Checkup checkup) {
+    private static Health health(HealthSummary checkup) {
         return Health.status(checkup.condition().name())
                 .withDetails(checkup.details())
                 .build();

@@ -2,9 +2,9 @@ package io.github.kafkawatchdog.autoconfigure;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.WatchdogEvent;
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.consumer.Seam;
-import io.github.kafkawatchdog.internal.container.FactorySeams;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.container.ConsumerFactoryBeanPostProcessor;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Unwatched;
@@ -20,40 +20,41 @@ import org.springframework.kafka.core.ConsumerFactory;
 /** The public face of the roster. */
 final class DefaultKafkaWatchdog implements KafkaWatchdog {
 
-    private final Roster roster;
-    private final FactorySeams seams;
+    private final ConsumerRegistry registry;
+    private final ConsumerFactoryBeanPostProcessor factoryPostProcessor;
 
-    DefaultKafkaWatchdog(Roster roster, FactorySeams seams) {
-        this.roster = roster;
-        this.seams = seams;
+    DefaultKafkaWatchdog(ConsumerRegistry registry, ConsumerFactoryBeanPostProcessor factoryPostProcessor) {
+        this.registry = registry;
+        this.factoryPostProcessor = factoryPostProcessor;
     }
 
     @Override
     public List<ConsumerReport> consumers() {
-        return roster.reports();
+        return registry.reports();
     }
 
     @Override
     public List<Unwatched> unwatched() {
-        return roster.unwatched();
+        return registry.unwatched();
     }
 
     @Override
     public List<WatchdogEvent> history() {
-        return roster.history();
+        return registry.history();
     }
 
     @Override
     public <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory) {
-        return seams.protect(factory);
+        return factoryPostProcessor.protect(factory);
     }
 
     @Override
     public <K, V> Consumer<K, V> watch(String name, Consumer<K, V> consumer, Map<?, ?> config) {
-        if (!roster.tunings().anyEnabled()) {
+        if (!registry.settingsByListener().anyEnabled()) {
             return consumer;
         }
-        if (Seam.behind(consumer::metrics) != null || !consumer.subscription().isEmpty()) {
+        if (ConsumerProxy.behind(consumer::metrics) != null
+                || !consumer.subscription().isEmpty()) {
             // Its rebalances would pass unseen, and held records could be handed out after their partition had gone.
             throw new IllegalArgumentException("Consumer '" + name
                     + "' has subscribed or is watched already. Call watch() once, before subscribe().");
@@ -66,9 +67,9 @@ final class DefaultKafkaWatchdog implements KafkaWatchdog {
                     "Consumer '" + name
                             + "' has a group, but its config has no group.id. Give watch() all the settings that it was made with.");
         }
-        Consumer<K, V> seamed = Seam.around(consumer, () -> settings);
-        Seam<?, ?> seam = Objects.requireNonNull(Seam.behind(seamed.metrics()));
-        return roster.bind(seam, () -> name, ClientSettings.from(settings)) != null ? seamed : consumer;
+        Consumer<K, V> seamed = ConsumerProxy.around(consumer, () -> settings);
+        ConsumerProxy<?, ?> seam = Objects.requireNonNull(ConsumerProxy.behind(seamed.metrics()));
+        return registry.bind(seam, () -> name, ClientSettings.from(settings)) != null ? seamed : consumer;
     }
 
     /** By its metrics, since a {@code MockConsumer} always claims a group. */

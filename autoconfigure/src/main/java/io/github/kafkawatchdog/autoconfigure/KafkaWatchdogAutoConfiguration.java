@@ -1,18 +1,18 @@
 package io.github.kafkawatchdog.autoconfigure;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.consumer.Meters;
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.container.BinderSeams;
+import io.github.kafkawatchdog.internal.container.BinderFactoryCustomizer;
+import io.github.kafkawatchdog.internal.container.ConsumerFactoryBeanPostProcessor;
 import io.github.kafkawatchdog.internal.container.ContainerBinder;
-import io.github.kafkawatchdog.internal.container.FactorySeams;
-import io.github.kafkawatchdog.internal.container.Inventory;
-import io.github.kafkawatchdog.internal.container.LeftAlone;
-import io.github.kafkawatchdog.internal.container.Patrol;
+import io.github.kafkawatchdog.internal.container.ContainerInventory;
+import io.github.kafkawatchdog.internal.container.ContainerScanner;
+import io.github.kafkawatchdog.internal.container.UnwatchedContainers;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
-import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
@@ -44,18 +44,19 @@ public final class KafkaWatchdogAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    static FactorySeams kafkaWatchdogFactorySeams(Environment environment, ObjectProvider<LeftAlone> leftAlone) {
-        boolean enabled = earlyTunings(environment).anyEnabled();
+    static ConsumerFactoryBeanPostProcessor kafkaWatchdogConsumerFactoryPostProcessor(
+            Environment environment, ObjectProvider<UnwatchedContainers> unwatchedContainers) {
+        boolean enabled = earlySettings(environment).anyEnabled();
         if (enabled) {
             Versions.check();
         }
-        return new FactorySeams(enabled, leftAlone::getObject);
+        return new ConsumerFactoryBeanPostProcessor(enabled, unwatchedContainers::getObject);
     }
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    static Inventory kafkaWatchdogInventory() {
-        return new Inventory();
+    static ContainerInventory kafkaWatchdogInventory() {
+        return new ContainerInventory();
     }
 
     @Bean
@@ -65,56 +66,61 @@ public final class KafkaWatchdogAutoConfiguration {
     }
 
     /** A post-processor is made before the properties bean can be. */
-    private static Tunings earlyTunings(Environment environment) {
-        return TuningsParser.parse(
+    private static SettingsByListener earlySettings(Environment environment) {
+        return SettingsParser.parse(
                 Binder.get(environment).bindOrCreate(KafkaWatchdogProperties.PREFIX, KafkaWatchdogProperties.class));
     }
 
     @Bean
     @Lazy(false)
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    Roster kafkaWatchdogRoster(
+    ConsumerRegistry kafkaWatchdogConsumerRegistry(
             KafkaWatchdogProperties properties, ObjectProvider<Meters> meters, ApplicationContext context) {
-        Roster roster = new Roster(
-                TuningsParser.parse(properties),
+        ConsumerRegistry registry = new ConsumerRegistry(
+                SettingsParser.parse(properties),
                 Ticker.SYSTEM,
                 meters.getIfUnique(() -> Meters.NONE),
                 context::publishEvent);
         if (context.getParent() != null) {
-            context.getParent().getBeanProvider(Roster.class).ifUnique(roster::reportTo);
+            context.getParent().getBeanProvider(ConsumerRegistry.class).ifUnique(registry::reportTo);
         }
-        return roster;
+        return registry;
     }
 
     @Bean
     @Lazy(false)
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    ContainerBinder kafkaWatchdogContainerBinder(Roster roster, Inventory inventory, LeftAlone leftAlone) {
-        return new ContainerBinder(roster, inventory, leftAlone);
+    ContainerBinder kafkaWatchdogContainerBinder(
+            ConsumerRegistry registry, ContainerInventory inventory, UnwatchedContainers unwatchedContainers) {
+        return new ContainerBinder(registry, inventory, unwatchedContainers);
     }
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    LeftAlone kafkaWatchdogLeftAlone(Roster roster) {
-        return new LeftAlone(roster);
+    UnwatchedContainers kafkaWatchdogUnwatchedContainers(ConsumerRegistry registry) {
+        return new UnwatchedContainers(registry);
     }
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    Patrol kafkaWatchdogPatrol(Roster roster, Inventory inventory, LeftAlone leftAlone, ContainerBinder binder) {
-        return new Patrol(roster, inventory, leftAlone, binder);
+    ContainerScanner kafkaWatchdogContainerScanner(
+            ConsumerRegistry registry,
+            ContainerInventory inventory,
+            UnwatchedContainers unwatchedContainers,
+            ContainerBinder binder) {
+        return new ContainerScanner(registry, inventory, unwatchedContainers, binder);
     }
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    StraySettings kafkaWatchdogStraySettings(ApplicationContext context, Roster roster) {
-        return new StraySettings(context, roster);
+    StraySettings kafkaWatchdogStraySettings(ApplicationContext context, ConsumerRegistry registry) {
+        return new StraySettings(context, registry);
     }
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    KafkaWatchdog kafkaWatchdog(Roster roster, FactorySeams seams) {
-        return new DefaultKafkaWatchdog(roster, seams);
+    KafkaWatchdog kafkaWatchdog(ConsumerRegistry registry, ConsumerFactoryBeanPostProcessor factoryPostProcessor) {
+        return new DefaultKafkaWatchdog(registry, factoryPostProcessor);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -123,8 +129,9 @@ public final class KafkaWatchdogAutoConfiguration {
 
         @Bean
         @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-        BinderSeams kafkaWatchdogBinderSeams(FactorySeams seams) {
-            return new BinderSeams(seams);
+        BinderFactoryCustomizer kafkaWatchdogBinderFactoryCustomizer(
+                ConsumerFactoryBeanPostProcessor factoryPostProcessor) {
+            return new BinderFactoryCustomizer(factoryPostProcessor);
         }
     }
 
@@ -147,8 +154,8 @@ public final class KafkaWatchdogAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = "kafkaWatchdogEndpoint")
         @ConditionalOnAvailableEndpoint
-        WatchdogEndpoint kafkaWatchdogEndpoint(Roster roster) {
-            return new WatchdogEndpoint(roster);
+        WatchdogEndpoint kafkaWatchdogEndpoint(ConsumerRegistry registry) {
+            return new WatchdogEndpoint(registry);
         }
     }
 }

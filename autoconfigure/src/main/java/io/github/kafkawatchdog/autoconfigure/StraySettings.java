@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.diagnosis.Journal;
-import io.github.kafkawatchdog.internal.support.Quietly;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.support.FaultGuard;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -22,11 +22,11 @@ final class StraySettings implements ApplicationListener<ContextRefreshedEvent> 
     private static final Duration TIME_TO_START = Duration.ofSeconds(2);
 
     private final ApplicationContext context;
-    private final Roster roster;
+    private final ConsumerRegistry registry;
 
-    StraySettings(ApplicationContext context, Roster roster) {
+    StraySettings(ApplicationContext context, ConsumerRegistry registry) {
         this.context = context;
-        this.roster = roster;
+        this.registry = registry;
     }
 
     @Override
@@ -34,30 +34,31 @@ final class StraySettings implements ApplicationListener<ContextRefreshedEvent> 
         if (event.getApplicationContext() != context) {
             return;
         }
-        for (String key : TuningsParser.unknownKeys(context.getEnvironment())) {
-            Journal.warn(key, "No such setting, so it has no effect. The settings are " + TuningsParser.keys() + ".");
+        for (String key : SettingsParser.unknownKeys(context.getEnvironment())) {
+            WatchdogLog.warn(
+                    key, "No such setting, so it has no effect. The settings are " + SettingsParser.keys() + ".");
         }
         Set<String> declared = new TreeSet<>();
         Stream.concat(
                         context.getBeansOfType(MessageListenerContainer.class, false, false).values().stream(),
                         context.getBeansOfType(ListenerContainerRegistry.class, false, false).values().stream()
                                 .flatMap(registry -> registry.getListenerContainers().stream()))
-                .forEach(container -> Quietly.run(() -> Stream.of(container.getListenerId(), container.getGroupId())
+                .forEach(container -> FaultGuard.run(() -> Stream.of(container.getListenerId(), container.getGroupId())
                         .filter(Objects::nonNull)
                         .forEach(declared::add)));
-        if (roster.tunings().anyEnabled()
-                && !roster.tunings().unmatchedBy(declared).isEmpty()) {
-            roster.later(TIME_TO_START, () -> warnOfUnmatched(declared));
+        if (registry.settingsByListener().anyEnabled()
+                && !registry.settingsByListener().unmatchedBy(declared).isEmpty()) {
+            registry.later(TIME_TO_START, () -> warnOfUnmatched(declared));
         }
     }
 
     private void warnOfUnmatched(Set<String> names) {
-        roster.reports()
+        registry.reports()
                 .forEach(report ->
                         names.addAll(List.of(report.id().listener(), report.id().group())));
-        roster.unwatched().forEach(container -> names.add(container.listener()));
-        for (String name : roster.tunings().unmatchedBy(names)) {
-            Journal.warn(
+        registry.unwatched().forEach(container -> names.add(container.listener()));
+        for (String name : registry.settingsByListener().unmatchedBy(names)) {
+            WatchdogLog.warn(
                     KafkaWatchdogProperties.PREFIX + ".listeners." + name,
                     "Matches no listener id or group id so far. Those known are " + names + ".");
         }

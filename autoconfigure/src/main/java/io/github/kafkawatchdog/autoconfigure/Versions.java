@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.diagnosis.Journal;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.regex.Matcher;
@@ -57,7 +57,7 @@ final class Versions {
         if (major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < oldestMinor)) {
             throw new InvalidSettingException(supported, "Upgrade " + library + wayOut);
         } else if (major > NEWEST_MAJOR) {
-            Journal.warn(library, supported + " Upgrade the watchdog" + wayOut);
+            WatchdogLog.warn(library, supported + " Upgrade the watchdog" + wayOut);
         }
     }
 }

@@ -2,9 +2,9 @@ package io.github.kafkawatchdog.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.Settings;
-import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.testkit.Logs;
 import io.github.kafkawatchdog.testkit.Wait;
@@ -36,9 +36,10 @@ class SettingsTest {
     }
 
     private Settings resolve(ApplicationContextRunner configured, String listener, String group) {
-        AtomicReference<Tunings> tunings = new AtomicReference<>();
-        configured.run(context -> tunings.set(context.getBean(Roster.class).tunings()));
-        return tunings.get().of(listener, group).resolve(INTERVAL, warnings);
+        AtomicReference<SettingsByListener> settingsByListener = new AtomicReference<>();
+        configured.run(context ->
+                settingsByListener.set(context.getBean(ConsumerRegistry.class).settingsByListener()));
+        return settingsByListener.get().of(listener, group).resolve(INTERVAL, warnings);
     }
 
     private Settings resolve(String... settings) {
@@ -179,7 +180,7 @@ class SettingsTest {
                         "listeners.refunds.mdoe=observe",
                         "listeners.nobody-has-this-id.budget=10%")
                 .run(context -> {
-                    assertThat(TuningsParser.unknownKeys(context.getEnvironment()))
+                    assertThat(SettingsParser.unknownKeys(context.getEnvironment()))
                             .containsExactlyInAnyOrder(
                                     "kafka.watchdog.bugdet", "kafka.watchdog.listeners.refunds.mdoe");
                     assertThat(Logs.containing("kafka.watchdog.bugdet"))

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.consumer;
 
-import io.github.kafkawatchdog.internal.diagnosis.Journal;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.membership.Ledger;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.Phase;
@@ -35,7 +35,7 @@ final class Commits {
 
     private final Consumer<?, ?> client;
     private final Dispatcher<?, ?> dispatcher;
-    private final Watch watch;
+    private final ConsumerMonitor watch;
     private final boolean protects;
     private final boolean parks;
     private final Parked parked;
@@ -46,7 +46,7 @@ final class Commits {
     /** The same for the last revocation. One that waited for a long call is followed by the loss of its partitions. */
     private Map<TopicPartition, Long> revoked = Map.of();
 
-    Commits(Consumer<?, ?> client, Dispatcher<?, ?> dispatcher, Watch watch) {
+    Commits(Consumer<?, ?> client, Dispatcher<?, ?> dispatcher, ConsumerMonitor watch) {
         this.client = client;
         this.dispatcher = dispatcher;
         this.watch = watch;
@@ -124,7 +124,7 @@ final class Commits {
                 users.onComplete(committed, exception);
             } else if (exception != null) {
                 // The client logs this only when it has no callback.
-                Journal.warn(watch.id(), "An asynchronous commit failed: " + exception);
+                WatchdogLog.warn(watch.id(), "An asynchronous commit failed: " + exception);
             }
         };
         if (offsets != null) {
@@ -142,7 +142,7 @@ final class Commits {
             parked.clear();
         }
         watch.ledger.committed(offsets, latency);
-        watch.count(tally -> tally.commit(latency));
+        watch.count(recorder -> recorder.commit(latency));
     }
 
     private void failed(@Nullable Map<TopicPartition, OffsetAndMetadata> offsets, Exception exception) {

@@ -4,9 +4,9 @@ package io.github.kafkawatchdog.internal.consumer;
 @FunctionalInterface
 public interface Meters {
 
-    Meters NONE = watch -> Tally.NONE;
+    Meters NONE = watch -> ConsumerMetricsRecorder.NONE;
 
-    Tally open(Watch watch);
+    ConsumerMetricsRecorder open(ConsumerMonitor watch);
 
     /** Called regularly, to drop meters that have outlived their use. */
     default void sweep() {}

@@ -1,11 +1,11 @@
 package io.github.kafkawatchdog.internal.consumer;
 
-import io.github.kafkawatchdog.internal.diagnosis.Journal;
 import io.github.kafkawatchdog.internal.diagnosis.SettingsCheck;
 import io.github.kafkawatchdog.internal.dispatch.Batch;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -19,14 +19,18 @@ final class Polls<K, V> {
 
     private final Dispatcher<K, V> dispatcher;
     private final @Nullable SharedClient<K, V> shared;
-    private final Watch watch;
+    private final ConsumerMonitor watch;
     private final BacklogProbe probe;
     private final Batch.Stretch advanced;
     private boolean sought;
     private boolean costRemarked;
     private int batches;
 
-    Polls(Consumer<K, V> client, Dispatcher<K, V> dispatcher, @Nullable SharedClient<K, V> shared, Watch watch) {
+    Polls(
+            Consumer<K, V> client,
+            Dispatcher<K, V> dispatcher,
+            @Nullable SharedClient<K, V> shared,
+            ConsumerMonitor watch) {
         this.dispatcher = dispatcher;
         this.shared = shared;
         this.watch = watch;
@@ -36,7 +40,7 @@ final class Polls<K, V> {
 
     ConsumerRecords<K, V> poll(Duration timeout) {
         long now = watch.ticker.nanos();
-        Pace.Ended gap = watch.pace.pollBegins(now, timeout);
+        PollGapMonitor.Ended gap = watch.pace.pollBegins(now, timeout);
         ConsumerRecords<K, V> records = null;
         try {
             endBatch(gap, now);
@@ -76,7 +80,7 @@ final class Polls<K, V> {
         sought = true;
     }
 
-    private void endBatch(Pace.Ended gap, long now) {
+    private void endBatch(PollGapMonitor.Ended gap, long now) {
         int count = dispatcher.endBatch(gap.work(), gap.overran());
         Batch<?, ?> batch = watch.batch;
         if (batch != null) {
@@ -127,9 +131,9 @@ final class Polls<K, V> {
             String remark = SettingsCheck.onCost(plan.client(), watch.workload.netRecordCost(fixed), fixed);
             costRemarked = remark != null;
             if (remark != null && dispatcher.dispatch() == Dispatch.OBSERVED) {
-                Journal.warn(watch.id(), remark);
+                WatchdogLog.warn(watch.id(), remark);
             } else if (remark != null) {
-                Journal.info(watch.id(), remark + " The watchdog makes up for it by polling in between.");
+                WatchdogLog.info(watch.id(), remark + " The watchdog makes up for it by polling in between.");
             }
         }
     }

@@ -1,13 +1,13 @@
 package io.github.kafkawatchdog.internal.consumer;
 
-import io.github.kafkawatchdog.internal.diagnosis.Episodes;
+import io.github.kafkawatchdog.internal.diagnosis.ConsumerSnapshot;
 import io.github.kafkawatchdog.internal.diagnosis.ThreadReport;
-import io.github.kafkawatchdog.internal.diagnosis.Vitals;
+import io.github.kafkawatchdog.internal.diagnosis.WarningTracker;
 import io.github.kafkawatchdog.internal.dispatch.Batch;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
-import io.github.kafkawatchdog.internal.support.Words;
+import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Finding;
@@ -23,13 +23,13 @@ import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one {@link Watch} for health, meters and warnings. Any thread may; times are in nanoseconds. */
-public final class Readings implements Episodes.Scene {
+/** Reads one {@link ConsumerMonitor} for health, meters and warnings. Any thread may; times are in nanoseconds. */
+public final class Readings implements WarningTracker.Scene {
 
-    private final Watch watch;
+    private final ConsumerMonitor watch;
     private final Map<String, String> settingsInForce;
 
-    Readings(Watch watch) {
+    Readings(ConsumerMonitor watch) {
         this.watch = watch;
         this.settingsInForce = describe(watch.plan().settings(), watch.plan().client());
     }
@@ -80,7 +80,7 @@ public final class Readings implements Episodes.Scene {
     }
 
     public List<Finding> findings() {
-        return vitals(now()).findings();
+        return snapshot(now()).findings();
     }
 
     @Override
@@ -94,14 +94,14 @@ public final class Readings implements Episodes.Scene {
         return new ThreadReport(Objects.requireNonNull(watch.pace.thread(), "there is no gap before the first poll"));
     }
 
-    Vitals vitals(long now) {
-        Pace pace = watch.pace;
+    ConsumerSnapshot snapshot(long now) {
+        PollGapMonitor pace = watch.pace;
         long gap = gap();
         long limit = pace.limit(now);
         long usualWarnAt = pace.warnAt(pace.usualLimit());
         long p99 = max() >= usualWarnAt ? p99() : 0;
         boolean open = !watch.isClosed();
-        return new Vitals(
+        return new ConsumerSnapshot(
                 gap,
                 pace.gap.last() >= usualWarnAt,
                 p99 >= usualWarnAt ? p99 : 0,
@@ -133,8 +133,8 @@ public final class Readings implements Episodes.Scene {
 
     public ConsumerReport report() {
         long now = now();
-        Vitals vitals = vitals(now);
-        List<Finding> findings = vitals.findings();
+        ConsumerSnapshot snapshot = snapshot(now);
+        List<Finding> findings = snapshot.findings();
         Plan plan = watch.plan();
         Condition worst = findings.stream()
                 .map(it -> it.problem().condition())
@@ -145,17 +145,17 @@ public final class Readings implements Episodes.Scene {
                 Collections.min(List.of(worst, plan.settings().worstStatus())),
                 List.copyOf(findings),
                 new ConsumerReport.Gap(
-                        Duration.ofNanos(vitals.gap()),
-                        Duration.ofNanos(vitals.limit()),
-                        Duration.ofNanos(vitals.warnAt()),
+                        Duration.ofNanos(snapshot.gap()),
+                        Duration.ofNanos(snapshot.limit()),
+                        Duration.ofNanos(snapshot.warnAt()),
                         Duration.ofNanos(p99()),
                         Duration.ofNanos(max()),
                         Duration.ofNanos(uncut()),
-                        vitals.keptAlive()),
+                        snapshot.keptAlive()),
                 new ConsumerReport.Work(
                         watch.dispatch,
                         watch.dispatch == plan.dispatch() ? plan.why() : "something reads its records as lists",
-                        vitals.phase(),
+                        snapshot.phase(),
                         inHand(),
                         held(),
                         Duration.ofNanos(recordCost()),
@@ -168,10 +168,10 @@ public final class Readings implements Episodes.Scene {
     private static Map<String, String> describe(Settings settings, ClientSettings client) {
         Map<String, String> shown = new LinkedHashMap<>();
         shown.put("mode", settings.observe() ? "observe" : "protect");
-        shown.put("budget", Words.time(settings.budget()));
-        shown.put("warn-at", Words.time(settings.warnAt()));
-        shown.put("window", Words.time(settings.window()));
-        shown.put("keep-alive", settings.keepAlive().isZero() ? "off" : Words.time(settings.keepAlive()));
+        shown.put("budget", Formats.time(settings.budget()));
+        shown.put("warn-at", Formats.time(settings.warnAt()));
+        shown.put("window", Formats.time(settings.window()));
+        shown.put("keep-alive", settings.keepAlive().isZero() ? "off" : Formats.time(settings.keepAlive()));
         shown.put("worst-status", settings.worstStatus().name());
         shown.put(
                 ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.consumer;
 
-import io.github.kafkawatchdog.internal.support.Quietly;
+import io.github.kafkawatchdog.internal.support.FaultGuard;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -22,7 +22,7 @@ final class Threads implements AutoCloseable {
     private static final int MOST_UNPUBLISHED_EVENTS = 4096;
 
     final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog"));
-    final ScheduledExecutorService patrol = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-patrol"));
+    final ScheduledExecutorService scanner = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-patrol"));
     final ScheduledExecutorService keepAliveTimer =
             Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-keep-alive-timer"));
     final ExecutorService keepAlive = Executors.newCachedThreadPool(named("kafka-watchdog-keep-alive"));
@@ -35,13 +35,13 @@ final class Threads implements AutoCloseable {
             named("kafka-watchdog-events"),
             (event, executor) -> {
                 if (!executor.isShutdown()) {
-                    Quietly.note(new RejectedExecutionException("An event was dropped: its listeners are too slow"));
+                    FaultGuard.note(new RejectedExecutionException("An event was dropped: its listeners are too slow"));
                 }
             });
 
     @SuppressWarnings("FutureReturnValueIgnored") // the task cannot fail, and ends with its executor
     static void everyTick(ScheduledExecutorService executor, Runnable task) {
-        executor.scheduleWithFixedDelay(() -> Quietly.run(task), 0, TICK.toNanos(), TimeUnit.NANOSECONDS);
+        executor.scheduleWithFixedDelay(() -> FaultGuard.run(task), 0, TICK.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private static ThreadFactory named(String name) {
@@ -55,7 +55,7 @@ final class Threads implements AutoCloseable {
     @Override
     public void close() {
         watcher.shutdownNow();
-        patrol.shutdownNow();
+        scanner.shutdownNow();
         keepAliveTimer.shutdownNow();
         keepAlive.shutdownNow();
         events.shutdown();

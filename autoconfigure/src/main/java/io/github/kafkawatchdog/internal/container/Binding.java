@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.Seam;
-import io.github.kafkawatchdog.internal.consumer.Watch;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
@@ -10,10 +10,10 @@ final class Binding {
 
     private static final AtomicLong count = new AtomicLong();
 
-    final Post post;
+    final ConsumerSlot slot;
     final MessageListenerContainer child;
-    final Seam<?, ?> seam;
-    final Watch watch;
+    final ConsumerProxy<?, ?> seam;
+    final ConsumerMonitor watch;
     final Thread thread = Thread.currentThread();
 
     /** Whether the container was a bean or in a registry when it started. */
@@ -26,8 +26,13 @@ final class Binding {
 
     private final long number = count.incrementAndGet();
 
-    Binding(Post post, MessageListenerContainer child, Seam<?, ?> seam, Watch watch, boolean declared) {
-        this.post = post;
+    Binding(
+            ConsumerSlot slot,
+            MessageListenerContainer child,
+            ConsumerProxy<?, ?> seam,
+            ConsumerMonitor watch,
+            boolean declared) {
+        this.slot = slot;
         this.child = child;
         this.seam = seam;
         this.watch = watch;
@@ -36,7 +41,7 @@ final class Binding {
 
     /** A container can be started again before its last consumer has stopped. */
     boolean restarted(Binding old) {
-        return number > old.number && post.restarts(old.post);
+        return number > old.number && slot.restarts(old.slot);
     }
 
     boolean wasAskedToStop() {

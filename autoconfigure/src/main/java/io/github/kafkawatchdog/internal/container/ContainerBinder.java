@@ -1,10 +1,10 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.consumer.Seam;
-import io.github.kafkawatchdog.internal.consumer.Watch;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.support.Quietly;
+import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -33,9 +33,9 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
     private static final int MOST_DEAD = 256;
     private static final String ABNORMALLY = "abnormally, as an error handler does";
 
-    private final Roster roster;
-    private final Inventory inventory;
-    private final LeftAlone leftAlone;
+    private final ConsumerRegistry registry;
+    private final ContainerInventory inventory;
+    private final UnwatchedContainers unwatchedContainers;
 
     /** By thread, since a container can be started again before its last consumer has stopped. Guarded by this. */
     private final Map<Thread, Binding> running = new HashMap<>();
@@ -43,10 +43,11 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
     /** Oldest first. Guarded by this. */
     private final Set<Binding> dead = new LinkedHashSet<>();
 
-    public ContainerBinder(Roster roster, Inventory inventory, LeftAlone leftAlone) {
-        this.roster = roster;
+    public ContainerBinder(
+            ConsumerRegistry registry, ContainerInventory inventory, UnwatchedContainers unwatchedContainers) {
+        this.registry = registry;
         this.inventory = inventory;
-        this.leftAlone = leftAlone;
+        this.unwatchedContainers = unwatchedContainers;
     }
 
     /** The consumer must be bound before its first poll, whatever executor the application's events use. */
@@ -57,25 +58,27 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     @Override
     public void onApplicationEvent(KafkaEvent event) {
-        if (!roster.tunings().anyEnabled() || !(event.getSource() instanceof MessageListenerContainer child)) {
+        if (!registry.settingsByListener().anyEnabled()
+                || !(event.getSource() instanceof MessageListenerContainer child)) {
             return;
         }
         if (event instanceof ConsumerStartingEvent) {
-            Quietly.run(() -> starting(event.getContainer(MessageListenerContainer.class), child));
+            FaultGuard.run(() -> starting(event.getContainer(MessageListenerContainer.class), child));
         } else if (event instanceof ConsumerStoppingEvent) {
-            Quietly.run(this::stopping);
+            FaultGuard.run(this::stopping);
         } else if (event instanceof ConsumerStoppedEvent stopped) {
-            Quietly.run(() -> stopped(stopped.getReason()));
-            Quietly.run(() -> leftAlone.forgetIfStopped(event.getContainer(MessageListenerContainer.class)));
+            FaultGuard.run(() -> stopped(stopped.getReason()));
+            FaultGuard.run(
+                    () -> unwatchedContainers.forgetIfStopped(event.getContainer(MessageListenerContainer.class)));
         } else if (event instanceof ConsumerFailedToStartEvent) {
-            Quietly.run(() -> waitingForAThread(event.getContainer(MessageListenerContainer.class), child));
+            FaultGuard.run(() -> waitingForAThread(event.getContainer(MessageListenerContainer.class), child));
         }
     }
 
     private void waitingForAThread(MessageListenerContainer parent, MessageListenerContainer child) {
-        leftAlone.name(
+        unwatchedContainers.name(
                 child,
-                new Unwatched(ContainerTraits.listener(parent), LeftAlone.NO_THREAD),
+                new Unwatched(ContainerTraits.listener(parent), UnwatchedContainers.NO_THREAD),
                 () -> child.isRunning() && !isBound(child));
     }
 
@@ -85,12 +88,12 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     private void starting(MessageListenerContainer parent, MessageListenerContainer child) {
         if (!(child instanceof KafkaMessageListenerContainer<?, ?> container)) {
-            leaveAlone(parent, LeftAlone.SHARE);
+            leaveAlone(parent, UnwatchedContainers.SHARE);
             return;
         }
-        Seam.Found found = Seam.behind(container::metrics);
+        ConsumerProxy.Found found = ConsumerProxy.behind(container::metrics);
         if (found == null) {
-            leaveAlone(parent, LeftAlone.OUT_OF_REACH);
+            leaveAlone(parent, UnwatchedContainers.OUT_OF_REACH);
         } else if (found.seam().claim()) { // unless the watchdog of a child context had the event first
             try {
                 bind(parent, container, found);
@@ -103,24 +106,26 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         }
     }
 
-    private void bind(MessageListenerContainer parent, KafkaMessageListenerContainer<?, ?> child, Seam.Found found) {
-        Seam<?, ?> seam = found.seam();
+    private void bind(
+            MessageListenerContainer parent, KafkaMessageListenerContainer<?, ?> child, ConsumerProxy.Found found) {
+        ConsumerProxy<?, ?> seam = found.seam();
         Map<Object, Object> config = ContainerTraits.config(child, seam.factoryConfig());
         boolean decorated = !found.holder().equals(KafkaMessageListenerContainer.class.getName());
-        Post post = Post.of(parent, child, config);
+        ConsumerSlot slot = ConsumerSlot.of(parent, child, config);
         // First, so that the meters of the dead have gone when their successor's are named.
-        retireDead(old -> post.restarts(old.post) || post.covers(old.post));
-        Watch watch =
-                roster.bind(seam, new ContainerOwner(parent, child, config, decorated), ClientSettings.from(config));
+        retireDead(old -> slot.restarts(old.slot) || slot.covers(old.slot));
+        ConsumerMonitor watch =
+                registry.bind(seam, new ContainerOwner(parent, child, config, decorated), ClientSettings.from(config));
         if (watch == null) {
-            leaveAlone(parent, LeftAlone.DISABLED);
+            leaveAlone(parent, UnwatchedContainers.DISABLED);
         } else {
-            started(new Binding(post, child, seam, watch, inventory.containers().contains(parent)));
+            started(new Binding(slot, child, seam, watch, inventory.containers().contains(parent)));
         }
     }
 
     private void leaveAlone(MessageListenerContainer container, String why) {
-        leftAlone.name(container, new Unwatched(ContainerTraits.listener(container), why), container::isRunning);
+        unwatchedContainers.name(
+                container, new Unwatched(ContainerTraits.listener(container), why), container::isRunning);
     }
 
     private synchronized void started(Binding binding) {
@@ -154,7 +159,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
     /** Without a reason, the container's state decides: spring-kafka 3 calls even an abnormal stop normal. */
     private synchronized void ended(Binding binding, ConsumerStoppedEvent.@Nullable Reason reason) {
         if (reason == null && binding.child.isInExpectedState()) {
-            roster.retire(binding.watch);
+            registry.retire(binding.watch);
             return;
         }
         binding.stoppedAbnormally = reason == null;
@@ -184,7 +189,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         }
         Set<MessageListenerContainer> declared = dead.isEmpty() ? Set.of() : inventory.containers();
         retireDead(old -> dead.size() > MOST_DEAD
-                || (old.declared && !declared.contains(old.post.parent()))
+                || (old.declared && !declared.contains(old.slot.parent()))
                 // A container wakes its consumer first, and only then notes that the stop is a normal one.
                 || (old.stoppedAbnormally && old.wasAskedToStop())
                 || running.values().stream().anyMatch(next -> next.restarted(old)));
@@ -194,7 +199,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         for (Binding old : List.copyOf(dead)) {
             if (unmissed.test(old)) {
                 dead.remove(old);
-                roster.retire(old.watch);
+                registry.retire(old.watch);
             }
         }
     }

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.Owner;
+import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.diagnosis;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.Phase;
 import io.github.kafkawatchdog.report.Problem;

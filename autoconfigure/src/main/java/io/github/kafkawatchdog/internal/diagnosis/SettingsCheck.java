@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.internal.diagnosis;
 
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
-import io.github.kafkawatchdog.internal.support.Words;
+import io.github.kafkawatchdog.internal.support.Formats;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,9 +32,9 @@ public final class SettingsCheck {
             warnings.add(
                     "budget=%s is above half of max.poll.interval.ms=%d, which leaves only %s for the last record. Use 50%% or less."
                             .formatted(
-                                    Words.time(settings.budget()),
+                                    Formats.time(settings.budget()),
                                     client.interval().toMillis(),
-                                    Words.time(client.interval().minus(settings.budget()))));
+                                    Formats.time(client.interval().minus(settings.budget()))));
         }
         Duration transaction = plan.traits().transactionTimeout();
         boolean keepAlive = !settings.keepAlive().isZero();
@@ -43,7 +43,9 @@ public final class SettingsCheck {
             warnings.add(
                     "transaction.timeout.ms=%d is shorter than %s=%s, so the broker aborts a long call's transaction first. Raise it on the producer, or lower %2$s."
                             .formatted(
-                                    transaction.toMillis(), keepAlive ? "keep-alive" : "budget", Words.time(longest)));
+                                    transaction.toMillis(),
+                                    keepAlive ? "keep-alive" : "budget",
+                                    Formats.time(longest)));
         }
         return warnings;
     }
@@ -57,9 +59,9 @@ public final class SettingsCheck {
         }
         return "At %s a record, a full poll of %d takes %s, over half of max.poll.interval.ms=%d. max.poll.records=%d would not."
                 .formatted(
-                        Words.time(recordCost),
+                        Formats.time(recordCost),
                         client.maxPollRecords(),
-                        Words.time(fullPoll),
+                        Formats.time(fullPoll),
                         client.interval().toMillis(),
                         (half - fixedCost) / recordCost);
     }

@@ -37,11 +37,11 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
 
     /** The records of one run from {@code from} up to {@code to} have been handed out. */
     static final class Part<K, V> {
-        final Run<K, V> run;
+        final PartitionRecords<K, V> run;
         final int from;
         int to;
 
-        Part(Run<K, V> run) {
+        Part(PartitionRecords<K, V> run) {
             this.run = run;
             this.from = run.next;
             this.to = run.next;

@@ -1,6 +1,8 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
+import io.github.kafkawatchdog.internal.client.PausedPolls;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stands between a client and the code that polls it, and hands out each client poll a part at a time.
  *
- * <p>Whatever the client returns goes into {@link Held} before anything else can happen, so no exception loses it.
+ * <p>Whatever the client returns goes into {@link HeldRecords} before anything else can happen, so no exception loses it.
  * Between two parts the client is polled with its partitions paused. Every call that reads or moves a position passes
  * through here, so that to the caller, held records look as if they had never been fetched.
  *
@@ -46,7 +48,7 @@ public final class Dispatcher<K, V> {
     private final Ticker ticker;
     private final Host host;
     private final Runnable onCut;
-    private final Held<K, V> held;
+    private final HeldRecords<K, V> held;
     private final PausedPolls<K, V> pausedPolls;
     private final Slicer<K, V> slicer;
 
@@ -62,7 +64,7 @@ public final class Dispatcher<K, V> {
         this.ticker = ticker;
         this.host = host;
         this.onCut = host::cut;
-        this.held = new Held<>(client);
+        this.held = new HeldRecords<>(client);
         this.pausedPolls = new PausedPolls<>(client, plan.client());
         this.slicer = new Slicer<>(plan, held, ticker, onCut);
         this.dispatch = plan.dispatch();
@@ -171,7 +173,7 @@ public final class Dispatcher<K, V> {
 
     private ConsumerRecords<K, V> serve(Set<TopicPartition> paused, @Nullable ConsumerRecords<K, V> polled) {
         List<Batch.Part<K, V>> parts = new ArrayList<>(held.runs().size());
-        for (Run<K, V> run : held.runs()) {
+        for (PartitionRecords<K, V> run : held.runs()) {
             if (run.held() > 0 && !paused.contains(run.partition)) {
                 parts.add(new Batch.Part<>(run));
             }

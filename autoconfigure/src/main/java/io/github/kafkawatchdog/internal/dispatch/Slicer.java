@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Slicer<K, V> {
 
     private final Plan plan;
-    private final Held<K, V> held;
+    private final HeldRecords<K, V> held;
     private final Ticker ticker;
     private final Runnable onCut;
     private final SliceSizer sizer;
@@ -20,7 +21,7 @@ final class Slicer<K, V> {
     private boolean failed;
     private boolean paused;
 
-    Slicer(Plan plan, Held<K, V> held, Ticker ticker, Runnable onCut) {
+    Slicer(Plan plan, HeldRecords<K, V> held, Ticker ticker, Runnable onCut) {
         this.plan = plan;
         this.held = held;
         this.ticker = ticker;

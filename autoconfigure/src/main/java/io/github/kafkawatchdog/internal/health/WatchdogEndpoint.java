@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.health;
 
-import io.github.kafkawatchdog.internal.consumer.Roster;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -10,19 +10,21 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 @Endpoint(id = "kafkawatchdog")
 public final class WatchdogEndpoint {
 
-    private final Roster roster;
+    private final ConsumerRegistry registry;
 
-    public WatchdogEndpoint(Roster roster) {
-        this.roster = roster;
+    public WatchdogEndpoint(ConsumerRegistry registry) {
+        this.registry = registry;
     }
 
     @ReadOperation
     public Map<String, Object> read() {
         Map<String, Object> page = new LinkedHashMap<>();
-        page.put("enabled", roster.tunings().anyEnabled());
-        page.put("consumers", roster.reports().stream().map(Views::of).toList());
-        page.put("unwatched", roster.unwatched().stream().map(Views::of).toList());
-        page.put("history", roster.history().stream().map(Views::of).toList());
+        page.put("enabled", registry.settingsByListener().anyEnabled());
+        page.put("consumers", registry.reports().stream().map(EndpointViews::of).toList());
+        page.put(
+                "unwatched",
+                registry.unwatched().stream().map(EndpointViews::of).toList());
+        page.put("history", registry.history().stream().map(EndpointViews::of).toList());
         return page;
     }
 }

@@ -25,7 +25,7 @@ public final class KeepAlive {
     private final Ticker ticker;
     private final Executor threads;
     private final Runnable rest;
-    private final Pulse pulse;
+    private final HeartbeatSilence pulse;
     private final long limit;
     private final long interval;
     private final AtomicBoolean running = new AtomicBoolean();
@@ -49,7 +49,7 @@ public final class KeepAlive {
         this.ticker = ticker;
         this.threads = threads;
         this.rest = rest;
-        this.pulse = new Pulse(client.forContainer().metrics());
+        this.pulse = new HeartbeatSilence(client.forContainer().metrics());
         this.limit = limit.toNanos();
         this.interval = interval.toNanos();
     }

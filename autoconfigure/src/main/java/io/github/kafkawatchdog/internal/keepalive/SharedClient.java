@@ -1,10 +1,10 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
-import io.github.kafkawatchdog.internal.dispatch.PausedPolls;
+import io.github.kafkawatchdog.internal.client.PausedPolls;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Calls;
-import io.github.kafkawatchdog.internal.support.Quietly;
+import io.github.kafkawatchdog.internal.support.FaultGuard;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -56,8 +56,8 @@ public final class SharedClient<K, V> {
     private final Lock lock;
     private final ClientSettings settings;
     private final PausedPolls<K, V> pausedPolls;
-    private final Handover handover = new Handover();
-    private final Shield shield;
+    private final DeferredRebalance deferred = new DeferredRebalance();
+    private final LostPartitionFilter lostPartitions;
     private final @Nullable Checkpoint checkpoint;
     private final @Nullable Anchors anchors;
     private final AtomicLong gapNumber = new AtomicLong();
@@ -80,7 +80,7 @@ public final class SharedClient<K, V> {
         this.lock = lock;
         this.settings = settings;
         this.pausedPolls = new PausedPolls<>(client, settings);
-        this.shield = new Shield(client, handover, host);
+        this.lostPartitions = new LostPartitionFilter(client, deferred, host);
         this.checkpoint = settings.autoCommit() ? new Checkpoint(client) : null;
         this.anchors = host.commitsOnAssignment() ? new Anchors(client) : null;
     }
@@ -127,7 +127,7 @@ public final class SharedClient<K, V> {
     /** Returns whether the client's clock was restarted, which a poll does before it can fail. */
     private boolean pollPaused() {
         try {
-            handover.begin(client::groupMetadata);
+            deferred.begin(client::groupMetadata);
             if (checkpoint != null) {
                 checkpoint.standBack(POLL_TIMEOUT);
             }
@@ -145,7 +145,7 @@ public final class SharedClient<K, V> {
             failure = failure != null ? failure : e;
             return true;
         } catch (RuntimeException ownFault) {
-            Quietly.note(ownFault);
+            FaultGuard.note(ownFault);
             return false;
         }
     }
@@ -176,19 +176,19 @@ public final class SharedClient<K, V> {
             ConsumerRebalanceListener container) {
         if (change == PartitionsChanged.Change.ASSIGNED) {
             if (watchdogsTurn) {
-                handover.given(partitions, container);
+                deferred.given(partitions, container);
                 pausedPolls.assigned(partitions);
                 if (anchors != null) {
                     anchors.want(partitions);
                 }
             } else {
-                handover.unbar(partitions);
+                deferred.unbar(partitions);
             }
             return watchdogsTurn;
         }
         for (TopicPartition partition : partitions) {
             if (watchdogsTurn) {
-                handover.taken(partition, positionOrNull(partition), container);
+                deferred.taken(partition, positionOrNull(partition), container);
             }
             if (checkpoint != null) {
                 checkpoint.forget(partition);
@@ -273,10 +273,10 @@ public final class SharedClient<K, V> {
                 Collection<TopicPartition> partitions = (Collection<TopicPartition>) args[0];
                 aboutToSeek(partitions.isEmpty() ? client.assignment() : partitions);
             }
-            case "assign" -> handover.unbar((Collection<TopicPartition>) args[0]);
+            case "assign" -> deferred.unbar((Collection<TopicPartition>) args[0]);
             default -> {}
         }
-        return shield.call(method, args);
+        return lostPartitions.call(method, args);
     }
 
     private ConsumerRecords<K, V> poll(Duration timeout) {
@@ -293,7 +293,7 @@ public final class SharedClient<K, V> {
 
     private void aboutToSeek(Collection<TopicPartition> partitions) {
         for (TopicPartition partition : partitions) {
-            if (checkpoint != null && !handover.wasTaken(partition)) {
+            if (checkpoint != null && !deferred.wasTaken(partition)) {
                 checkpoint.leaving(partition, positionOrNull(partition));
             }
         }
@@ -303,7 +303,7 @@ public final class SharedClient<K, V> {
         if (!left) {
             left = true;
             // A container that meets an exception here never closes its consumer.
-            Quietly.run(this::tellDespiteAWakeup);
+            FaultGuard.run(this::tellDespiteAWakeup);
         }
         return Calls.forward(client, method, args);
     }
@@ -318,7 +318,7 @@ public final class SharedClient<K, V> {
 
     private void tell() {
         runCommitCallbacks();
-        handover.tell();
+        deferred.tell();
         if (anchors != null) {
             anchors.clear();
         }

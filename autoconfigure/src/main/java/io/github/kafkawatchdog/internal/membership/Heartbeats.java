@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.membership;
 
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import java.time.Duration;
 import java.util.Arrays;

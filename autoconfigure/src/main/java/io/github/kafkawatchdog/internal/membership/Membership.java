@@ -4,8 +4,9 @@ import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.support.Words;
+import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
@@ -54,7 +55,7 @@ public final class Membership {
     private final Witness witness;
     private final Queue<WatchdogEvent> outbox;
     private final Set<TopicPartition> assignment = new HashSet<>();
-    private final Rounds rounds;
+    private final RebalanceTimer rounds;
 
     private volatile boolean subscribed;
     private volatile boolean joining;
@@ -65,7 +66,7 @@ public final class Membership {
     private int generation = -1;
     private boolean leaving;
     private List<TopicPartition> lastOwned = List.of();
-    private Verdict.@Nullable Overrun overrun;
+    private DepartureCause.@Nullable Overrun overrun;
     private long overrunSeenAt;
     private @Nullable Long uncommittedWhenLost;
 
@@ -81,7 +82,7 @@ public final class Membership {
         this.heartbeats = new Heartbeats(metrics, client, now);
         this.witness = witness;
         this.outbox = outbox;
-        this.rounds = new Rounds(metrics);
+        this.rounds = new RebalanceTimer(metrics);
     }
 
     /** False under manual assignment, which has no group to be evicted from. */
@@ -129,12 +130,12 @@ public final class Membership {
     public synchronized void lost(Collection<TopicPartition> partitions, long now) {
         changed(PartitionsChanged.Change.LOST, partitions);
         if (!leaving && isMember()) {
-            Verdict verdict = judge("the client reported its partitions lost", now);
+            DepartureCause departureCause = judge("the client reported its partitions lost", now);
             // The exception that explains it may still come out of this poll.
-            undecided = verdict.cause() == Cause.UNKNOWN;
+            undecided = departureCause.cause() == Cause.UNKNOWN;
             uncommittedWhenLost = witness.uncommitted();
             if (!undecided) {
-                depart(verdict, now);
+                depart(departureCause, now);
             }
         }
     }
@@ -150,7 +151,7 @@ public final class Membership {
             generation = member.generationId();
         }
         changed(PartitionsChanged.Change.ASSIGNED, partitions);
-        lastOwned = Words.sorted(assignment);
+        lastOwned = Formats.sorted(assignment);
         joining = rounds.hasFollowUp();
         state = joining ? GroupState.REBALANCING : GroupState.STABLE;
         outbox.add(rounds.end(id, generation, lastOwned, now));
@@ -177,23 +178,25 @@ public final class Membership {
         String sign = "the client threw " + exception.getClass().getSimpleName();
         boolean canDepart = subscribed && state != GroupState.EVICTED;
         if (exception instanceof FencedInstanceIdException && canDepart) {
-            shutOut(new Verdict(Cause.FENCED, sign, now), "fenced: another instance took its group.instance.id");
+            shutOut(new DepartureCause(Cause.FENCED, sign, now), "fenced: another instance took its group.instance.id");
         } else if (exception instanceof UnreleasedInstanceIdException && canDepart) {
-            shutOut(new Verdict(Cause.REFUSED, sign, now), "refused: another instance holds its group.instance.id");
+            shutOut(
+                    new DepartureCause(Cause.REFUSED, sign, now),
+                    "refused: another instance holds its group.instance.id");
         } else if (exception instanceof CommitFailedException && isMember()) {
             // Alone it proves nothing: a commit can also just be older than the last rebalance.
-            Verdict verdict = judge(sign, now);
-            if (verdict.cause() != Cause.UNKNOWN) {
-                depart(verdict, now);
+            DepartureCause departureCause = judge(sign, now);
+            if (departureCause.cause() != Cause.UNKNOWN) {
+                depart(departureCause, now);
             }
         } else if (Ledger.classify(exception) == CommitFailure.REBALANCE_IN_PROGRESS && isMember()) {
             rebalancing(now);
         }
     }
 
-    private void shutOut(Verdict verdict, String why) {
+    private void shutOut(DepartureCause departureCause, String why) {
         shutOut = new Finding(Problem.DEAD, why, false);
-        depart(verdict, verdict.since());
+        depart(departureCause, departureCause.since());
     }
 
     /** Returns why the client will not rejoin, if it has lost to a twin. Not every container stops on that. */
@@ -204,9 +207,10 @@ public final class Membership {
     /** The client has not been polled for {@code unpolled}, which is past the interval or as good as. */
     public synchronized void overran(long gap, long unpolled, long limit, boolean keptAlive, Phase phase, long now) {
         long deadline = now - unpolled + client.interval().toNanos();
-        Verdict.Overrun same = overrun != null && Math.abs(overrun.deadline() - deadline) <= GRACE ? overrun : null;
+        DepartureCause.Overrun same =
+                overrun != null && Math.abs(overrun.deadline() - deadline) <= GRACE ? overrun : null;
         overrunSeenAt = same != null ? overrunSeenAt : now;
-        overrun = new Verdict.Overrun(gap, limit, deadline, keptAlive, same != null ? same.phase() : phase);
+        overrun = new DepartureCause.Overrun(gap, limit, deadline, keptAlive, same != null ? same.phase() : phase);
         // A client that has left over a poll timeout sends no heartbeats until it polls again.
         if (heartbeats.flowedUntil(deadline)) {
             heartbeats.excuse(now);
@@ -218,7 +222,7 @@ public final class Membership {
      * rule, so that much can be recorded while the thread still hangs.
      */
     public synchronized void stillOverrunning(long now) {
-        Verdict.Overrun current = overrun;
+        DepartureCause.Overrun current = overrun;
         if (current != null
                 && isMember()
                 && now - overrunSeenAt >= GRACE
@@ -247,7 +251,7 @@ public final class Membership {
             String evidence = client.staticMember()
                     ? "the consumer closed; a static member's partitions wait for it until its session times out"
                     : "the consumer unsubscribed or closed";
-            announce(new Verdict(Cause.GRACEFUL, evidence, now), uncommitted, now);
+            announce(new DepartureCause(Cause.GRACEFUL, evidence, now), uncommitted, now);
         }
         subscribed = false;
         joining = false;
@@ -268,7 +272,7 @@ public final class Membership {
                 subscribed || generation >= 0 ? client.protocol().label() : "manual",
                 memberId,
                 generation,
-                Words.sorted(assignment),
+                Formats.sorted(assignment),
                 isMember() ? Duration.ofNanos(heartbeats.silence(now)) : null);
     }
 
@@ -285,7 +289,7 @@ public final class Membership {
     private void rebalancing(long now) {
         state = GroupState.REBALANCING;
         joining = client.protocol() != ClientSettings.Protocol.CONSUMER;
-        rounds.begin(now, Rounds.UNKNOWN);
+        rounds.begin(now, RebalanceTimer.UNKNOWN);
     }
 
     private void changed(PartitionsChanged.Change change, Collection<TopicPartition> partitions) {
@@ -294,29 +298,29 @@ public final class Membership {
         } else {
             partitions.forEach(assignment::remove);
         }
-        outbox.add(new PartitionsChanged(id, Instant.now(), change, Words.sorted(partitions)));
+        outbox.add(new PartitionsChanged(id, Instant.now(), change, Formats.sorted(partitions)));
     }
 
-    private Verdict judge(String sign, long now) {
-        return Verdict.of(sign, overrun, heartbeats, now);
+    private DepartureCause judge(String sign, long now) {
+        return DepartureCause.of(sign, overrun, heartbeats, now);
     }
 
-    private void depart(Verdict verdict, long now) {
-        announce(verdict, undecided ? uncommittedWhenLost : witness.uncommitted(), now);
+    private void depart(DepartureCause departureCause, long now) {
+        announce(departureCause, undecided ? uncommittedWhenLost : witness.uncommitted(), now);
         state = GroupState.EVICTED;
         joining = false;
         undecided = false;
-        rounds.departed(verdict);
+        rounds.departed(departureCause);
     }
 
-    private void announce(Verdict verdict, @Nullable Long uncommitted, long now) {
+    private void announce(DepartureCause departureCause, @Nullable Long uncommitted, long now) {
         outbox.add(new Departure(
                 id,
                 Instant.now(),
-                verdict.cause(),
-                verdict.evidence(),
-                witness.advice(verdict.cause(), overrun != null ? overrun.phase() : Phase.LISTENER),
-                Duration.ofNanos(Math.max(0, now - verdict.since())),
+                departureCause.cause(),
+                departureCause.evidence(),
+                witness.advice(departureCause.cause(), overrun != null ? overrun.phase() : Phase.LISTENER),
+                Duration.ofNanos(Math.max(0, now - departureCause.since())),
                 lastOwned,
                 uncommitted));
     }

@@ -5,10 +5,10 @@ import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.consumer.Readings;
-import io.github.kafkawatchdog.internal.consumer.Tally;
-import io.github.kafkawatchdog.internal.consumer.Watch;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.Problem;
 import io.micrometer.core.instrument.Counter;
@@ -30,7 +30,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** The meters of one consumer. They go when it does. */
-final class ConsumerMeters implements Tally {
+final class ConsumerMeters implements ConsumerMetricsRecorder {
 
     static final String PREFIX = "kafka.watchdog.";
 
@@ -53,7 +53,12 @@ final class ConsumerMeters implements Tally {
     private final Map<CommitFailure, Counter> commitFailures = new EnumMap<>(CommitFailure.class);
     private final Map<PartitionsChanged.Change, Counter> changes = new EnumMap<>(PartitionsChanged.Change.class);
 
-    ConsumerMeters(MeterRegistry registry, Watch watch, Tags tags, Map<Cause, Counter> departures, Runnable onClose) {
+    ConsumerMeters(
+            MeterRegistry registry,
+            ConsumerMonitor watch,
+            Tags tags,
+            Map<Cause, Counter> departures,
+            Runnable onClose) {
         this.registry = registry;
         this.tags = tags;
         this.readings = watch.readings();

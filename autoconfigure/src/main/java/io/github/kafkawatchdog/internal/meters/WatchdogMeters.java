@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.internal.meters;
 
 import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.consumer.Meters;
-import io.github.kafkawatchdog.internal.consumer.Tally;
-import io.github.kafkawatchdog.internal.consumer.Watch;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.micrometer.core.instrument.Counter;
@@ -48,7 +48,7 @@ public final class WatchdogMeters implements Meters {
     }
 
     @Override
-    public synchronized Tally open(Watch watch) {
+    public synchronized ConsumerMetricsRecorder open(ConsumerMonitor watch) {
         ConsumerId id = watch.id();
         Tags tags = Tags.of("listener", id.listener(), "group", id.group());
         Listener listener = listeners.computeIfAbsent(tags, this::register);
@@ -59,10 +59,10 @@ public final class WatchdogMeters implements Meters {
             client = id.client() + "#" + n;
         }
         String unique = client;
-        Tally tally = new ConsumerMeters(
+        ConsumerMetricsRecorder recorder = new ConsumerMeters(
                 registry, watch, tags.and("client", unique), listener.departures, () -> closed(tags, listener, unique));
         listener.clients.add(unique);
-        return tally;
+        return recorder;
     }
 
     private Listener register(Tags tags) {

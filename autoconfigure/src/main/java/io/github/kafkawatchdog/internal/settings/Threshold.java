@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.settings;
 
-import io.github.kafkawatchdog.internal.support.Words;
+import io.github.kafkawatchdog.internal.support.Formats;
 import java.time.Duration;
 
 /** A length of time, given outright or as a share of the interval. */
@@ -28,7 +28,7 @@ public sealed interface Threshold {
 
         @Override
         public String toString() {
-            return Words.time(duration);
+            return Formats.time(duration);
         }
     }
 }

@@ -17,7 +17,7 @@ class ForgottenPauseTest {
         try (Rig rig = new Rig()) {
             FakeClient client = rig.client;
             Consumer<String, String> consumer = rig.consumer;
-            Watch watch = rig.bind(true, Map.of("group.id", "paused", "enable.auto.commit", false));
+            ConsumerMonitor watch = rig.bind(true, Map.of("group.id", "paused", "enable.auto.commit", false));
             client.assign(partition);
             consumer.pause(List.of(partition));
             consumer.poll(Duration.ofHours(1));

@@ -3,8 +3,8 @@ package io.github.kafkawatchdog.internal.consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.Budget;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,7 +66,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     private final FakeClient client;
     private final Consumer<String, String> consumer;
     private final Commit commit;
-    private final Watch watch;
+    private final ConsumerMonitor watch;
     private final boolean cut;
     private ConsumerRecords<String, String> batch = ConsumerRecords.empty();
     private Iterator<ConsumerRecord<String, String>> iterator = Collections.emptyIterator();

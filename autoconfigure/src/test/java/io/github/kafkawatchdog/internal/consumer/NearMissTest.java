@@ -23,7 +23,7 @@ class NearMissTest {
     private final CompletableFuture<Cause> cause = new CompletableFuture<>();
 
     @AutoClose
-    private final Rig rig = new Rig(1, false, Bridge.NOBODY, event -> {
+    private final Rig rig = new Rig(1, false, DelegatingRebalanceListener.NOBODY, event -> {
         if (event instanceof Departure departure) {
             cause.complete(departure.cause());
         }

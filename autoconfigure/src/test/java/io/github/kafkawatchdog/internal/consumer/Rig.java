@@ -2,9 +2,10 @@ package io.github.kafkawatchdog.internal.consumer;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Owner;
+import io.github.kafkawatchdog.internal.settings.SettingsBlock;
+import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.settings.Traits;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -17,10 +18,10 @@ final class Rig implements AutoCloseable {
     final AtomicLong clock = new AtomicLong();
     final FakeClient client;
     final Consumer<String, String> consumer;
-    private final Roster roster;
+    private final ConsumerRegistry registry;
 
     Rig() {
-        this(1, false, Bridge.NOBODY, event -> {});
+        this(1, false, DelegatingRebalanceListener.NOBODY, event -> {});
     }
 
     Rig(
@@ -28,14 +29,16 @@ final class Rig implements AutoCloseable {
             boolean autoCommit,
             ConsumerRebalanceListener listener,
             java.util.function.Consumer<WatchdogEvent> events) {
-        roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, Meters.NONE, events);
+        registry = new ConsumerRegistry(
+                new SettingsByListener(SettingsBlock.NONE, Map.of()), clock::get, Meters.NONE, events);
         client = new FakeClient(seed, autoCommit, clock);
-        consumer = Seam.around(client.asConsumer(), Map::of);
+        consumer = ConsumerProxy.around(client.asConsumer(), Map::of);
         consumer.subscribe(List.of("orders"), listener);
     }
 
-    Watch bind(boolean batchListener, Map<String, Object> config) {
-        return roster.bind(Seam.behind(consumer.metrics()), owner(batchListener), ClientSettings.from(config));
+    ConsumerMonitor bind(boolean batchListener, Map<String, Object> config) {
+        return registry.bind(
+                ConsumerProxy.behind(consumer.metrics()), owner(batchListener), ClientSettings.from(config));
     }
 
     private static Owner owner(boolean batchListener) {
@@ -54,6 +57,6 @@ final class Rig implements AutoCloseable {
 
     @Override
     public void close() {
-        roster.close();
+        registry.close();
     }
 }

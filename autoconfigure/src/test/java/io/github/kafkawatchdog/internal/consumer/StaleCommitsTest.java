@@ -27,7 +27,7 @@ class StaleCommitsTest {
 
     @BeforeEach
     void takeABatch() {
-        Watch watch = rig.bind(true, Map.of("group.id", "stale", "enable.auto.commit", false));
+        ConsumerMonitor watch = rig.bind(true, Map.of("group.id", "stale", "enable.auto.commit", false));
         assertThat(watch.plan().dispatch()).isEqualTo(Dispatch.SLICED);
         client.duringNextPoll.add(() -> client.assign(PARTITION));
         for (ConsumerRecord<String, String> record : consumer.poll(Duration.ZERO)) {

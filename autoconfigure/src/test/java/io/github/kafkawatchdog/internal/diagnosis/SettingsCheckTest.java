@@ -3,10 +3,10 @@ package io.github.kafkawatchdog.internal.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.dispatch.Plan;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.Traits;
-import io.github.kafkawatchdog.internal.settings.Tuning;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,7 +69,7 @@ class SettingsCheckTest {
         ClientSettings client = ClientSettings.from(config);
         List<String> warnings = new ArrayList<>();
         return Plan.of(
-                Tuning.NONE.resolve(client.interval(), warnings),
+                SettingsBlock.NONE.resolve(client.interval(), warnings),
                 client,
                 new Traits(true, false, null, false, false, transaction),
                 warnings);

@@ -21,7 +21,7 @@ class HandBackTest {
     private static final TopicPartition A = new TopicPartition("orders", 0);
     private static final TopicPartition B = new TopicPartition("orders", 1);
 
-    private final Held<String, String> held = new Held<>(null);
+    private final HeldRecords<String, String> held = new HeldRecords<>(null);
     private final Slice<String, String> slice = sliceOf(A, B);
     private final List<ConsumerRecord<String, String>> list = listOf(slice);
     private boolean spent;

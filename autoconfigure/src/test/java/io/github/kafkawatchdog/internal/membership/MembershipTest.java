@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.Phase;

@@ -3,11 +3,11 @@ package io.github.kafkawatchdog.internal.meters;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.consumer.Roster;
-import io.github.kafkawatchdog.internal.consumer.Seam;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Tuning;
-import io.github.kafkawatchdog.internal.settings.Tunings;
+import io.github.kafkawatchdog.internal.settings.SettingsBlock;
+import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -30,10 +30,11 @@ class WatchdogMetersTest {
     private final WatchdogMeters meters = new WatchdogMeters(registry, clock::get);
 
     @AutoClose
-    private final Roster roster = new Roster(new Tunings(Tuning.NONE, Map.of()), clock::get, meters, event -> {});
+    private final ConsumerRegistry consumers =
+            new ConsumerRegistry(new SettingsByListener(SettingsBlock.NONE, Map.of()), clock::get, meters, event -> {});
 
     private Consumer<String, String> open(String listener) {
-        Consumer<String, String> consumer = Seam.around(
+        Consumer<String, String> consumer = ConsumerProxy.around(
                 Calls.consumerProxy((proxy, method, args) -> switch (method.getName()) {
                     case "metrics" -> Map.of();
                     case "assignment" -> Set.of();
@@ -41,7 +42,10 @@ class WatchdogMetersTest {
                     default -> null;
                 }),
                 Map::of);
-        roster.bind(Seam.behind(consumer.metrics()), () -> listener, ClientSettings.from(Map.of("group.id", "shop")));
+        consumers.bind(
+                ConsumerProxy.behind(consumer.metrics()),
+                () -> listener,
+                ClientSettings.from(Map.of("group.id", "shop")));
         consumer.subscribe(List.of("orders"));
         return consumer;
     }

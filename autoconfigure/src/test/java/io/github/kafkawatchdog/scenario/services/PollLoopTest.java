@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.KafkaWatchdog;
-import io.github.kafkawatchdog.internal.consumer.Seam;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Scenario;
@@ -166,7 +166,7 @@ class PollLoopTest {
     @Test
     void aFactoryGivesOtherCodeThePlainClient() {
         try (Consumer<?, ?> consumer = service.bean(ConsumerFactory.class).createConsumer()) {
-            assertThat(Seam.behind(consumer::metrics)).isNull();
+            assertThat(ConsumerProxy.behind(consumer::metrics)).isNull();
         }
     }
 }

@@ -5,7 +5,7 @@ import static io.github.kafkawatchdog.scenario.services.Fixtures.assertProtected
 import static io.github.kafkawatchdog.scenario.services.Fixtures.watchdog;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.consumer.Seam;
+import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
@@ -70,7 +70,8 @@ class UserHooksTest {
                 // After the watchdog has met the factory.
                 .context(context -> context.registerBean("late", Object.class, () -> {
                     context.getBean(DefaultKafkaConsumerFactory.class).addPostProcessor(client -> {
-                        calls.add("post-processed " + (Seam.behind(((Consumer<?, ?>) client)::metrics) == null));
+                        calls.add(
+                                "post-processed " + (ConsumerProxy.behind(((Consumer<?, ?>) client)::metrics) == null));
                         return client;
                     });
                     return new Object();

@@ -1,0 +1,218 @@
+package io.github.kafkawatchdog.internal.consumer;
+
+import io.github.kafkawatchdog.event.PartitionsChanged;
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
+import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.internal.support.FaultGuard;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.util.AbstractMap;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one place where the watchdog gets between a container and Kafka: a proxy around the consumer.
+ *
+ * <p>A container makes and subscribes its consumer before it says who it is, so a seam starts unbound. Until it is
+ * bound it only wraps the rebalance listener, and a consumer that nobody binds behaves as if it had no seam.
+ */
+public final class ConsumerProxy<K, V> implements InvocationHandler {
+
+    private static final ThreadLocal<AtomicReference<Found>> SEARCH = new ThreadLocal<>();
+
+    private final Consumer<K, V> client;
+    private final Origin origin;
+    private final AtomicBoolean claimed = new AtomicBoolean();
+    private volatile @Nullable ConsumerCallRouter<K, V> decorated;
+    private volatile @Nullable Runnable onFailure;
+    private volatile boolean subscribed;
+    private volatile boolean closed;
+
+    /** What made the consumer. */
+    public interface Origin {
+
+        Map<String, Object> config();
+
+        /** Called once, on the consumer's thread, if it is polled before anyone has claimed it. */
+        default void polledUnclaimed(ConsumerProxy<?, ?> seam) {}
+    }
+
+    /**
+     * A seam, and the class that holds its proxy.
+     *
+     * @param holder the class's name
+     */
+    public record Found(ConsumerProxy<?, ?> seam, String holder) {}
+
+    private ConsumerProxy(Consumer<K, V> client, Origin origin) {
+        this.client = client;
+        this.origin = origin;
+    }
+
+    /** Puts a seam around the consumer, unless it has one. */
+    public static <K, V> Consumer<K, V> around(Consumer<K, V> client, Origin origin) {
+        return behind(client::metrics) != null ? client : Calls.consumerProxy(new ConsumerProxy<>(client, origin));
+    }
+
+    /**
+     * Returns the seam that this call of {@code metrics()} reaches. A container shows nothing else of its consumer, and
+     * the call passes through any decorator of the user's.
+     */
+    public static @Nullable Found behind(Runnable metrics) {
+        AtomicReference<Found> found = new AtomicReference<>();
+        SEARCH.set(found);
+        try {
+            metrics.run();
+            return found.get();
+        } finally {
+            SEARCH.remove();
+        }
+    }
+
+    /** Returns the seam whose own {@code metrics()} this is, for a caller who holds the proxy itself. */
+    public static @Nullable ConsumerProxy<?, ?> behind(Map<MetricName, ? extends Metric> metrics) {
+        return metrics instanceof SignedMetrics signed ? signed.seam : null;
+    }
+
+    public Map<String, Object> factoryConfig() {
+        return origin.config();
+    }
+
+    /** Returns true for the first caller only, who then answers for this consumer, bound or not. */
+    public boolean claim() {
+        return claimed.compareAndSet(false, true);
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public String clientId() {
+        return new ClientMetrics(client.metrics()).clientId();
+    }
+
+    /** From now on, runs this on the caller's thread whenever a call fails, other than by a wakeup. */
+    public void onFailure(Runnable action) {
+        onFailure = action;
+    }
+
+    Consumer<K, V> client() {
+        return client;
+    }
+
+    void bind(ConsumerCallRouter<K, V> to) {
+        claimed.set(true);
+        to.resume(subscribed, subscribed ? List.of() : List.copyOf(client.assignment()));
+        decorated = to;
+    }
+
+    @Override
+    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] args) throws Throwable {
+        Object[] arguments = args != null ? args : new Object[0];
+        switch (method.getName()) {
+            case "equals" -> {
+                return proxy == arguments[0];
+            }
+            case "metrics" -> {
+                answerSearch();
+                return new SignedMetrics(this, client.metrics());
+            }
+            case "subscribe" -> {
+                return subscribe(method.getParameterTypes()[0], arguments);
+            }
+            case "poll" -> {
+                if (!claimed.get() && claim()) {
+                    FaultGuard.run(() -> origin.polledUnclaimed(this));
+                }
+            }
+            case "close" -> closed = true;
+            default -> {}
+        }
+        return call(method, arguments);
+    }
+
+    private @Nullable Object call(Method method, Object[] args) throws Throwable {
+        ConsumerCallRouter<K, V> bound = decorated;
+        try {
+            return bound != null ? bound.invoke(method, args) : Calls.forward(client, method, args);
+        } catch (RuntimeException e) {
+            Runnable action = onFailure;
+            if (action != null && !(e instanceof WakeupException)) {
+                FaultGuard.run(action);
+            }
+            throw e;
+        }
+    }
+
+    private void answerSearch() {
+        AtomicReference<Found> search = SEARCH.get();
+        if (search != null) {
+            String holder = StackWalker.getInstance()
+                    .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                            .dropWhile(ConsumerProxy.class.getName()::equals)
+                            .skip(1) // the proxy
+                            .findFirst())
+                    .orElseThrow();
+            search.set(new Found(this, holder));
+        }
+    }
+
+    private @Nullable Object subscribe(Class<?> topicsType, Object[] args) throws Throwable {
+        Method withListener = Consumer.class.getMethod("subscribe", topicsType, ConsumerRebalanceListener.class);
+        ConsumerRebalanceListener users =
+                args.length > 1 ? (ConsumerRebalanceListener) args[1] : DelegatingRebalanceListener.NOBODY;
+        // A null listener goes through as it is, for the client to refuse.
+        Object[] bridged = {
+            args[0],
+            users == null
+                    ? null
+                    : DelegatingRebalanceListener.listener((change, partitions) -> relay(change, partitions, users))
+        };
+        Object result = call(withListener, bridged);
+        subscribed = true;
+        return result;
+    }
+
+    private void relay(
+            PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
+        ConsumerCallRouter<K, V> bound = decorated;
+        if (bound != null) {
+            bound.bridge().onChange(change, partitions, users);
+        } else {
+            DelegatingRebalanceListener.tell(users, change, partitions);
+        }
+    }
+
+    private static final class SignedMetrics extends AbstractMap<MetricName, Metric> {
+
+        private final ConsumerProxy<?, ?> seam;
+        private final Map<MetricName, Metric> metrics;
+
+        SignedMetrics(ConsumerProxy<?, ?> seam, Map<MetricName, ? extends Metric> metrics) {
+            this.seam = seam;
+            this.metrics = Collections.unmodifiableMap(metrics);
+        }
+
+        @Override
+        public Set<Entry<MetricName, Metric>> entrySet() {
+            return metrics.entrySet();
+        }
+
+        @Override
+        public @Nullable Metric get(Object name) {
+            return metrics.get(name);
+        }
+    }
+}

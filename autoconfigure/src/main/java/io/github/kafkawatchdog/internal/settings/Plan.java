@@ -1,0 +1,69 @@
+package io.github.kafkawatchdog.internal.settings;
+
+import io.github.kafkawatchdog.report.Dispatch;
+import java.time.Duration;
+import java.util.List;
+
+/** How one consumer's records are dispatched, and within what times. Decided once, from its settings and traits. */
+public record Plan(Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
+
+    private static final long LONGEST_CUT = Duration.ofSeconds(1).toNanos();
+
+    /** A pod has 30 s to stop. */
+    private static final long LONGEST_SLICE = Duration.ofSeconds(10).toNanos();
+
+    /** Adds to {@code warnings} why keep-alive is refused, if it is. */
+    public static Plan of(Settings settings, ClientSettings client, Traits traits, List<String> warnings) {
+        if (!settings.keepAlive().isZero() && commitsInBackground(client) && !settings.observe()) {
+            warnings.add(
+                    "keep-alive is refused: under group.protocol=consumer, auto-commit could commit the running call's records. Set enable.auto.commit=false.");
+        }
+        boolean mayKeepAlive = !settings.observe() && !commitsInBackground(client);
+        return of(mayKeepAlive ? settings : settings.withoutKeepAlive(), client, traits);
+    }
+
+    private static Plan of(Settings settings, ClientSettings client, Traits traits) {
+        if (settings.observe()) {
+            return new Plan(Dispatch.OBSERVED, "mode is observe", settings, client, traits);
+        }
+        if (commitsInBackground(client)) {
+            String why = "auto-commit under group.protocol=consumer reads the position from a background thread";
+            return ClientSettings.CLIENT_4
+                    ? new Plan(Dispatch.SLICED, why, settings, client, traits)
+                    : new Plan(Dispatch.OBSERVED, why + ", at any time on client 3.9", settings, client, traits);
+        }
+        String whyNoCut = traits.whyNoCut();
+        return whyNoCut != null
+                ? new Plan(Dispatch.SLICED, whyNoCut, settings, client, traits)
+                : new Plan(Dispatch.CUT, "a record listener", settings, client, traits);
+    }
+
+    public static boolean commitsInBackground(ClientSettings client) {
+        return client.autoCommit() && client.protocol() == ClientSettings.Protocol.CONSUMER;
+    }
+
+    /** A listener cannot tell that it was cut, and a rebalance takes several polls, so cuts come often. */
+    public long cutAfter() {
+        return Math.min(
+                LONGEST_CUT,
+                Math.min(settings.budget().toNanos(), client.limitWhileJoining().toNanos()) / 8);
+    }
+
+    public long sliceTarget() {
+        return Math.min(
+                Math.min(LONGEST_SLICE, breakAfter() / 2),
+                client.limitWhileJoining().toNanos() / 3);
+    }
+
+    /** When a safe break hands back the rest: at the budget, or sooner if the transaction would time out. */
+    public long breakAfter() {
+        Duration transaction = traits.transactionTimeout();
+        long budget = settings.budget().toNanos();
+        return transaction != null ? Math.min(budget, transaction.toNanos() / 2) : budget;
+    }
+
+    /** How long a rebalance round takes when every member is prompt: the others hear of it at their next heartbeat. */
+    public long rebalanceRound() {
+        return client.heartbeat().plusSeconds(1).toNanos();
+    }
+}

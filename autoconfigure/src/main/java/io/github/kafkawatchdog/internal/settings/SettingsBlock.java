@@ -1,0 +1,75 @@
+package io.github.kafkawatchdog.internal.settings;
+
+import io.github.kafkawatchdog.internal.support.Formats;
+import io.github.kafkawatchdog.report.Condition;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One block of {@code kafka.watchdog} settings. Null means not set here; a zero keep-alive means off. */
+public record SettingsBlock(
+        @Nullable Boolean enabled,
+        @Nullable Boolean observe,
+        @Nullable Threshold budget,
+        @Nullable Threshold warnAt,
+        @Nullable Duration window,
+        @Nullable Duration keepAlive,
+        @Nullable Condition worstStatus) {
+
+    public static final SettingsBlock NONE = new SettingsBlock(null, null, null, null, null, null, null);
+
+    private static final Threshold DEFAULT_BUDGET = new Threshold.Share(0.4);
+    private static final Threshold DEFAULT_WARN_AT = new Threshold.Share(0.6);
+
+    /** Returns these settings, with the blanks filled from {@code base}. */
+    public SettingsBlock over(SettingsBlock base) {
+        return new SettingsBlock(
+                enabled != null ? enabled : base.enabled,
+                observe != null ? observe : base.observe,
+                budget != null ? budget : base.budget,
+                warnAt != null ? warnAt : base.warnAt,
+                window != null ? window : base.window,
+                keepAlive != null ? keepAlive : base.keepAlive,
+                worstStatus != null ? worstStatus : base.worstStatus);
+    }
+
+    public boolean isEnabled() {
+        return enabled == null || enabled;
+    }
+
+    public Threshold budgetOrDefault() {
+        return budget != null ? budget : DEFAULT_BUDGET;
+    }
+
+    public Threshold warnAtOrDefault() {
+        return warnAt != null ? warnAt : DEFAULT_WARN_AT;
+    }
+
+    /** Resolves against one consumer's interval, adding to {@code warnings} whatever does not fit it. */
+    public Settings resolve(Duration interval, List<String> warnings) {
+        Duration resolvedBudget = budgetOrDefault().of(interval);
+        Duration resolvedWarnAt = warnAtOrDefault().of(interval);
+        if (resolvedBudget.compareTo(resolvedWarnAt) > 0 || resolvedWarnAt.compareTo(interval) >= 0) {
+            warnings.add(
+                    "budget=%s and warn-at=%s do not fit max.poll.interval.ms=%d, so this consumer uses 40%% and 60%%. Keep budget <= warn-at < the interval, or use shares."
+                            .formatted(budgetOrDefault(), warnAtOrDefault(), interval.toMillis()));
+            resolvedBudget = DEFAULT_BUDGET.of(interval);
+            resolvedWarnAt = DEFAULT_WARN_AT.of(interval);
+        }
+        Duration resolvedKeepAlive = keepAlive != null ? keepAlive : Duration.ZERO;
+        if (!resolvedKeepAlive.isZero() && resolvedKeepAlive.compareTo(interval) <= 0) {
+            warnings.add("keep-alive=%s is no longer than max.poll.interval.ms=%d, so it is off for this consumer."
+                    .formatted(Formats.time(resolvedKeepAlive), interval.toMillis()));
+            resolvedKeepAlive = Duration.ZERO;
+        }
+        boolean observing = Boolean.TRUE.equals(observe);
+        Condition worstByMode = observing ? Condition.DEGRADED : Condition.DOWN;
+        return new Settings(
+                observing,
+                resolvedBudget,
+                resolvedWarnAt,
+                window != null ? window : interval.multipliedBy(2),
+                resolvedKeepAlive,
+                worstStatus != null ? worstStatus : worstByMode);
+    }
+}

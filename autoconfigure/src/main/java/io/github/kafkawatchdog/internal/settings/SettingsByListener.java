@@ -1,0 +1,52 @@
+package io.github.kafkawatchdog.internal.settings;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The global settings, and those for single listeners or groups. */
+public final class SettingsByListener {
+
+    private final SettingsBlock global;
+    private final Map<String, SettingsBlock> overrides;
+
+    /** Takes the overrides by name, as typed. No two names may have the same {@link #canonical} form. */
+    public SettingsByListener(SettingsBlock global, Map<String, SettingsBlock> overrides) {
+        this.global = global;
+        this.overrides = Map.copyOf(overrides);
+    }
+
+    /** Keeps letters and digits only, in lower case, since an environment variable can spell no more. */
+    public static String canonical(String name) {
+        return name.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\p{N}]", "");
+    }
+
+    public SettingsBlock of(String listener, String group) {
+        return override(listener).over(override(group)).over(global);
+    }
+
+    public boolean anyEnabled() {
+        return global.isEnabled() || overrides.values().stream().anyMatch(it -> Boolean.TRUE.equals(it.enabled()));
+    }
+
+    /** Returns the overrides that match none of these listener and group ids. */
+    public List<String> unmatchedBy(Collection<String> names) {
+        Set<String> known = names.stream().map(SettingsByListener::canonical).collect(Collectors.toSet());
+        return overrides.keySet().stream()
+                .filter(name -> !known.contains(canonical(name)))
+                .sorted()
+                .toList();
+    }
+
+    private SettingsBlock override(String name) {
+        String wanted = canonical(name);
+        return overrides.entrySet().stream()
+                .filter(entry -> canonical(entry.getKey()).equals(wanted))
+                .map(Map.Entry::getValue)
+                .findAny()
+                .orElse(SettingsBlock.NONE);
+    }
+}

@@ -1,5 +1,0 @@
-/** Internal. Measures one consumer: its gap, its work, its backlog and its progress. Takes the time as an argument. */
-@NullMarked
-package io.github.kafkawatchdog.internal.watch;
-
-import org.jspecify.annotations.NullMarked;
