@@ -15,6 +15,8 @@
   <properties>
     <boot3.jar>${project.build.directory}/dependency/spring-boot-actuator-${spring-boot3.version}.jar</boot3.jar>
     <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
+    <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
+    <opentelemetry-instrumentation.version>2.34.0-alpha</opentelemetry-instrumentation.version>
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
     <argLine>-XX:TieredStopAtLevel=1</argLine>
   </properties>
@@ -99,6 +101,22 @@
     <dependency>
       <groupId>org.springframework.kafka</groupId>
       <artifactId>spring-kafka-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-otlp</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry.instrumentation</groupId>
+      <artifactId>opentelemetry-kafka-clients-2.6</artifactId>
+      <version>${opentelemetry-instrumentation.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

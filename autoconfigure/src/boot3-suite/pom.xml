@@ -11,6 +11,8 @@
   <properties>
     <boot.version>3.5.16</boot.version>
     <spring-cloud-stream.version>4.3.1</spring-cloud-stream.version>
+    <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
+    <opentelemetry-instrumentation.version>2.15.0-alpha</opentelemetry-instrumentation.version>
     <module>${project.basedir}/../..</module>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -60,6 +62,19 @@
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-stream-binder-kafka</artifactId>
       <version>${spring-cloud-stream.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-otlp</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry.instrumentation</groupId>
+      <artifactId>opentelemetry-kafka-clients-2.6</artifactId>
+      <version>${opentelemetry-instrumentation.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

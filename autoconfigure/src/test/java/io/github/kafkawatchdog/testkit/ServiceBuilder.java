@@ -58,6 +58,8 @@ public final class ServiceBuilder {
         property("spring.kafka.consumer.group-id", group);
         property("spring.kafka.consumer.auto-offset-reset", "earliest");
         property("management.metrics.use-global-registry", false);
+        // Not left to application.properties, which a test may replace.
+        property("management.otlp.metrics.export.enabled", false);
         property("management.endpoints.web.exposure.include", "*");
         property("server.address", "127.0.0.1");
         property("server.port", 0);

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.push.PushMeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -60,6 +61,16 @@ class TestKitTest {
             service.network().restore();
 
             Wait.until("the client to learn of it", () -> scenario.ledger().evictions() > 0);
+        }
+    }
+
+    @Test
+    void aServiceWithAllOfBootsAutoConfigurationPushesNoMetrics() {
+        try (Scenario scenario = new Scenario()) {
+            Service service = scenario.service().web().start();
+
+            assertThat(service.context().getBeansOfType(PushMeterRegistry.class))
+                    .isEmpty();
         }
     }
 
