@@ -84,6 +84,8 @@
             <java>
               <includes>
                 <include>src/**/*.java</include>
+                <include>bench/**/*.java</include>
+                <include>trial/**/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.89.0</version>
@@ -125,6 +127,8 @@
               <configLocation>${maven.multiModuleProjectDirectory}/.config/checkstyle.xml</configLocation>
               <sourceDirectories>
                 <sourceDirectory>${project.basedir}/src</sourceDirectory>
+                <sourceDirectory>${project.basedir}/bench</sourceDirectory>
+                <sourceDirectory>${project.basedir}/trial</sourceDirectory>
               </sourceDirectories>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

@@ -7,7 +7,7 @@
     <groupId>io.github.kafkawatchdog</groupId>
     <artifactId>kafka-watchdog-parent</artifactId>
     <version>0.1.0</version>
-    <relativePath>../../../pom.xml</relativePath>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>kafka-watchdog-bench</artifactId>
@@ -16,7 +16,7 @@
   <description>Not a module of the root build. The script beside this file builds and runs it.</description>
 
   <modules>
-    <module>../..</module>
+    <module>..</module>
     <module>rows</module>
     <module>peer</module>
   </modules>

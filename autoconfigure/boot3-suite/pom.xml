@@ -13,7 +13,7 @@
     <spring-cloud-stream.version>4.3.1</spring-cloud-stream.version>
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.15.0-alpha</opentelemetry-instrumentation.version>
-    <module>${project.basedir}/../..</module>
+    <module>${project.basedir}/..</module>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

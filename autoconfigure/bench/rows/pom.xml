@@ -13,7 +13,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
-    <tests>${project.basedir}/../../test</tests>
+    <tests>${project.basedir}/../../src/test</tests>
   </properties>
 
   <dependencies>
