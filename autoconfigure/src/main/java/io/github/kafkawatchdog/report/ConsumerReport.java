@@ -57,7 +57,8 @@ public record ConsumerReport(
      * @param inHand the record being worked on, if any
      * @param held records taken from the client and not yet handed out
      * @param recordCost the recent work time a record
-     * @param backlog records waiting, held ones included; measured only once the uncut gap reaches {@code warn-at}
+     * @param backlog records waiting, held ones included; measured only while the consumer is busy or behind
+     * @param lag how long records wait, and whether the consumer is catching up
      */
     public record Work(
             Dispatch dispatch,
@@ -66,7 +67,46 @@ public record ConsumerReport(
             @Nullable InHand inHand,
             int held,
             Duration recordCost,
-            @Nullable Long backlog) {}
+            @Nullable Long backlog,
+            Lag lag) {
+
+        /**
+         * Creates a report in which nothing is known of the lag.
+         *
+         * @param dispatch how records are handed out
+         * @param why the reason for that choice
+         * @param phase what the consumer's thread is doing
+         * @param inHand the record being worked on, if any
+         * @param held records taken from the client and not yet handed out
+         * @param recordCost the recent work time a record
+         * @param backlog records waiting, held ones included
+         */
+        public Work(
+                Dispatch dispatch,
+                String why,
+                Phase phase,
+                @Nullable InHand inHand,
+                int held,
+                Duration recordCost,
+                @Nullable Long backlog) {
+            this(dispatch, why, phase, inHand, held, recordCost, backlog, new Lag(null, null, null, null));
+        }
+    }
+
+    /**
+     * How far behind a consumer is. Each value is null while it is not known; all but the age are measured only while
+     * the consumer is busy or behind.
+     *
+     * @param oldestRecordAge the age of the oldest record that is known to be waiting; zero if none is
+     * @param timeToDrain how long the backlog will last at the present rates; null too while it is not shrinking
+     * @param arrivalRate records a second that arrive on its partitions
+     * @param handlingRate records a second that it handles
+     */
+    public record Lag(
+            @Nullable Duration oldestRecordAge,
+            @Nullable Duration timeToDrain,
+            @Nullable Double arrivalRate,
+            @Nullable Double handlingRate) {}
 
     /**
      * The consumer as its coordinator sees it, as far as the client lets that be known.

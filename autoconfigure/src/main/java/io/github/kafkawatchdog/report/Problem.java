@@ -8,7 +8,7 @@ public enum Problem implements Labelled {
     SLOW_P99,
     /** The gap in progress has passed its limit. */
     PAST_LIMIT,
-    /** The uncut gap has reached {@code warn-at}, and the backlog is not falling. */
+    /** Records have arrived faster than they were handled, and the backlog has not drained yet. */
     FALLING_BEHIND,
     /** The consumer polls but gets nowhere. */
     STALLED,
@@ -20,5 +20,10 @@ public enum Problem implements Labelled {
     /** Returns the condition that this problem means, before {@code worst-status} caps it. */
     public Condition condition() {
         return this == PAST_LIMIT || this == DEAD ? Condition.DOWN : Condition.DEGRADED;
+    }
+
+    /** Returns the runbook's section on this problem, such as {@code docs/runbook.md#slow-gap}. */
+    public String runbook() {
+        return "docs/runbook.md#" + (this == SLOW_P99 ? SLOW_GAP : this).label();
     }
 }
