@@ -25,7 +25,16 @@ public final class SettingsByListener {
     }
 
     public SettingsBlock of(String listener, String group) {
-        return override(listener).over(override(group)).over(global);
+        return of(List.of(listener, group));
+    }
+
+    /** Merges the overrides for these listener and group ids, of which an earlier one wins, with the global settings. */
+    public SettingsBlock of(List<String> names) {
+        SettingsBlock merged = global;
+        for (int i = names.size() - 1; i >= 0; i--) {
+            merged = override(names.get(i)).over(merged);
+        }
+        return merged;
     }
 
     public boolean anyEnabled() {
