@@ -203,6 +203,28 @@
           </archive>
         </configuration>
       </plugin>
+      <!-- Run by .ci/released-api, which builds the released jar. -->
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+        <version>0.27.0</version>
+        <configuration>
+          <oldVersion>
+            <file>
+              <path>${released.jar}</path>
+            </file>
+          </oldVersion>
+          <parameter>
+            <excludes>
+              <exclude>io.github.kafkawatchdog.internal</exclude>
+            </excludes>
+            <onlyModified>true</onlyModified>
+            <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+            <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+            <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+          </parameter>
+        </configuration>
+      </plugin>
       <!-- Cloud Stream's jars change the defaults of every Boot application, so only the *IT classes get them. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
