@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.autoconfigure;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.ConstructorBinding;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -16,6 +17,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param window How far back the P99 and health look. Defaults to twice max.poll.interval.ms.
  * @param keepAlive How long one listener call may keep its membership, such as 30m. Off unless set.
  * @param worstStatus Worst status that health reports. Defaults to DOWN, or DEGRADED in observe mode.
+ * @param workers How many calls of a listener may run at once, for each of its consumers. The listener must be thread-safe.
+ * @param order What workers run one at a time, in offset order: each key of a partition, each partition, or none.
  * @param listeners Any of these settings for one listener id or group id, as listeners.orders.budget.
  */
 @ConfigurationProperties(KafkaWatchdogProperties.PREFIX)
@@ -27,7 +30,25 @@ public record KafkaWatchdogProperties(
         @Nullable String window,
         @Nullable String keepAlive,
         @Nullable String worstStatus,
+        @DefaultValue("1") String workers,
+        @DefaultValue("key") String order,
         @DefaultValue Map<String, String> listeners) {
 
     static final String PREFIX = "kafka.watchdog";
+
+    @ConstructorBinding
+    public KafkaWatchdogProperties {}
+
+    /** The settings of release 0.1.0, which had no workers. */
+    public KafkaWatchdogProperties(
+            String enabled,
+            String mode,
+            String budget,
+            String warnAt,
+            @Nullable String window,
+            @Nullable String keepAlive,
+            @Nullable String worstStatus,
+            Map<String, String> listeners) {
+        this(enabled, mode, budget, warnAt, window, keepAlive, worstStatus, "1", "key", listeners);
+    }
 }

@@ -1,6 +1,8 @@
 package io.github.kafkawatchdog.autoconfigure;
 
+import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Threshold;
+import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Condition;
 import java.time.Duration;
 import java.util.Arrays;
@@ -13,6 +15,16 @@ record RawSetting(String property, String value) {
     private static final String NUMBER = "[+-]?(\\d+\\.?\\d*|\\.\\d+)";
     private static final String DURATIONS = "a duration with its unit, such as 120s, 2m or PT2M";
     private static final Duration LONGEST = Duration.ofDays(365);
+
+    /** The least budget or warn-at. Below it, a poll itself takes longer. */
+    private static final Duration LEAST_THRESHOLD = Duration.ofMillis(10);
+
+    private static final double LEAST_SHARE = 0.001;
+
+    /** The least window or keep-alive. The watchdog looks ten times a second, and would miss a shorter one. */
+    private static final Duration LEAST_PERIOD = Duration.ofSeconds(1);
+
+    private static final int MOST_WORKERS = 4096;
 
     boolean flag() {
         return switch (text()) {
@@ -40,6 +52,25 @@ record RawSetting(String property, String value) {
                 .orElseThrow(() -> invalid("which is not a status of the watchdog's", "Write DOWN, DEGRADED or UP."));
     }
 
+    int workers() {
+        String fix = "Write how many calls may run at once, from 1 to " + MOST_WORKERS + ". 1 turns workers off.";
+        if (!text().matches("[+-]?\\d+")) {
+            throw invalid("which is not a whole number", fix);
+        }
+        double workers = Double.parseDouble(text());
+        if (workers < 1 || workers > MOST_WORKERS) {
+            throw invalid(workers < 1 ? "which leaves no thread to call the listener" : "which is over the limit", fix);
+        }
+        return (int) workers;
+    }
+
+    Order order() {
+        return Arrays.stream(Order.values())
+                .filter(order -> order.label().equals(text()))
+                .findAny()
+                .orElseThrow(() -> invalid("which is not an order", "Write key, partition or none."));
+    }
+
     Threshold threshold() {
         String fix =
                 "Write a share of max.poll.interval.ms between 0 and 100%, such as 40% or 0.4, or " + DURATIONS + ".";
@@ -49,13 +80,18 @@ record RawSetting(String property, String value) {
             if (share <= 0 || share >= 1) {
                 throw invalid(share <= 0 ? "which is not above zero" : "which leaves no time before the eviction", fix);
             }
+            if (share < LEAST_SHARE) {
+                throw invalid(
+                        "which is too small to measure", "Write at least " + new Threshold.Share(LEAST_SHARE) + ".");
+            }
             return new Threshold.Share(share);
         }
-        return new Threshold.Fixed(duration("which could be a percentage, seconds or milliseconds", fix));
+        return new Threshold.Fixed(
+                duration(LEAST_THRESHOLD, "which could be a percentage, seconds or milliseconds", fix));
     }
 
     Duration duration() {
-        return duration("which could be seconds or milliseconds", "Write " + DURATIONS + ".");
+        return duration(LEAST_PERIOD, "which could be seconds or milliseconds", "Write " + DURATIONS + ".");
     }
 
     /** YAML reads a bare {@code off} as false. */
@@ -63,11 +99,12 @@ record RawSetting(String property, String value) {
         return text().matches("off|false|no|none|0+[a-z]{0,2}")
                 ? Duration.ZERO
                 : duration(
+                        LEAST_PERIOD,
                         "which could be minutes, seconds or milliseconds",
                         "Write off, or the longest call as " + DURATIONS + ".");
     }
 
-    private Duration duration(String ambiguity, String fix) {
+    private Duration duration(Duration least, String ambiguity, String fix) {
         String text = text();
         if (text.matches(NUMBER) && Double.parseDouble(text) > 0 && Double.parseDouble(text) <= 1000) {
             throw invalid(ambiguity, fix);
@@ -81,6 +118,9 @@ record RawSetting(String property, String value) {
         }
         if (duration.isNegative() || duration.isZero() || duration.compareTo(LONGEST) > 0) {
             throw invalid(duration.compareTo(LONGEST) > 0 ? "which is over a year" : "which is not above zero", fix);
+        }
+        if (duration.compareTo(least) < 0) {
+            throw invalid("which is too short to measure", "Write at least " + Formats.time(least) + ".");
         }
         return duration;
     }

@@ -20,8 +20,8 @@ import org.springframework.core.env.Environment;
 final class SettingsParser {
 
     private static final String PREFIX = KafkaWatchdogProperties.PREFIX;
-    private static final List<String> KEYS =
-            List.of("enabled", "mode", "budget", "warn-at", "window", "keep-alive", "worst-status");
+    static final List<String> KEYS =
+            List.of("enabled", "mode", "budget", "warn-at", "window", "keep-alive", "worst-status", "workers", "order");
 
     private SettingsParser() {}
 
@@ -33,13 +33,15 @@ final class SettingsParser {
                 properties.warnAt(),
                 properties.window(),
                 properties.keepAlive(),
-                properties.worstStatus());
+                properties.worstStatus(),
+                properties.workers(),
+                properties.order());
         Map<String, RawSetting> global = new HashMap<>();
         for (int i = 0; i < KEYS.size(); i++) {
             put(global, PREFIX, KEYS.get(i), values.get(i));
         }
-        SettingsBlock globalTuning = tuning(global);
-        checkOrder(globalTuning, global);
+        SettingsBlock globalSettings = settings(global);
+        checkBudgetFitsWarnAt(globalSettings, global);
 
         Map<String, String> names = new HashMap<>();
         Map<String, Map<String, RawSetting>> blocks = new LinkedHashMap<>();
@@ -58,10 +60,10 @@ final class SettingsParser {
         });
         Map<String, SettingsBlock> overrides = new HashMap<>();
         blocks.forEach((name, block) -> {
-            overrides.put(name, tuning(block));
-            checkOrder(tuning(block).over(globalTuning), block);
+            overrides.put(name, settings(block));
+            checkBudgetFitsWarnAt(settings(block).over(globalSettings), block);
         });
-        return new SettingsByListener(globalTuning, overrides);
+        return new SettingsByListener(globalSettings, overrides);
     }
 
     /** Returns the properties under the prefix that are no setting. */
@@ -101,7 +103,7 @@ final class SettingsParser {
         }
     }
 
-    private static SettingsBlock tuning(Map<String, RawSetting> block) {
+    private static SettingsBlock settings(Map<String, RawSetting> block) {
         return new SettingsBlock(
                 read(block, "enabled", RawSetting::flag),
                 read(block, "mode", RawSetting::observe),
@@ -109,7 +111,9 @@ final class SettingsParser {
                 read(block, "warn-at", RawSetting::threshold),
                 read(block, "window", RawSetting::duration),
                 read(block, "keep-alive", RawSetting::durationOrOff),
-                read(block, "worst-status", RawSetting::condition));
+                read(block, "worst-status", RawSetting::condition),
+                read(block, "workers", RawSetting::workers),
+                read(block, "order", RawSetting::order));
     }
 
     private static <T> @Nullable T read(Map<String, RawSetting> block, String key, Function<RawSetting, T> meaning) {
@@ -118,9 +122,9 @@ final class SettingsParser {
     }
 
     /** A share and a duration can only be compared for each consumer, when its interval is known. */
-    private static void checkOrder(SettingsBlock tuning, Map<String, RawSetting> block) {
-        Threshold budget = tuning.budgetOrDefault();
-        Threshold warnAt = tuning.warnAtOrDefault();
+    private static void checkBudgetFitsWarnAt(SettingsBlock settings, Map<String, RawSetting> block) {
+        Threshold budget = settings.budgetOrDefault();
+        Threshold warnAt = settings.warnAtOrDefault();
         Duration any = Duration.ofDays(1);
         if (budget.getClass() != warnAt.getClass() || budget.of(any).compareTo(warnAt.of(any)) <= 0) {
             return;

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.report.Condition;
@@ -55,7 +56,9 @@ class SettingsTest {
                         Duration.ofMinutes(3),
                         Duration.ofMinutes(10),
                         Duration.ZERO,
-                        Condition.DOWN));
+                        Condition.DOWN,
+                        1,
+                        Order.KEY));
     }
 
     @ParameterizedTest
@@ -83,6 +86,14 @@ class SettingsTest {
     @CsvSource({"off,0", "false,0", "0,0", "30m,30", "PT30M,30", "1800000,30"})
     void keepAliveIsADurationOrOff(String typed, int minutes) {
         assertThat(resolve("keep-alive=" + typed).keepAlive()).isEqualTo(Duration.ofMinutes(minutes));
+    }
+
+    @Test
+    void workersAndTheirOrderAreSetForAllOrForOneListener() {
+        Settings settings = resolve("workers=4", "order=None", "listeners.orders.workers= 32 ");
+        assertThat(settings.workers()).isEqualTo(32);
+        assertThat(settings.order()).isEqualTo(Order.NONE);
+        assertThat(resolve("listeners.shop.order=PARTITION").order()).isEqualTo(Order.PARTITION);
     }
 
     @Test
@@ -148,6 +159,19 @@ class SettingsTest {
         "warn-at,1.5,40%",
         "window,600,120s",
         "window,50%,120s",
+        "window,1ns,at least 1s",
+        "window,999ms,at least 1s",
+        "keep-alive,5ms,at least 1s",
+        "budget,1us,at least 10ms",
+        "budget,0.00001%,at least 0.1%",
+        "listeners.orders.warn-at,9ms,at least 10ms",
+        "workers,0,from 1 to 4096",
+        "workers,-3,from 1 to 4096",
+        "workers,2.5,from 1 to 4096",
+        "workers,many,from 1 to 4096",
+        "workers,4097,from 1 to 4096",
+        "listeners.orders.workers,99999999999999999999,from 1 to 4096",
+        "order,fifo,'key, partition or none'",
         "keep-alive,30,2m",
         "keep-alive,true,2m",
         "mode,off,enabled",

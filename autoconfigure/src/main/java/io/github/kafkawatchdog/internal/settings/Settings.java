@@ -5,9 +5,16 @@ import java.time.Duration;
 
 /** The watchdog's settings for one consumer. A zero keep-alive means off. */
 public record Settings(
-        boolean observe, Duration budget, Duration warnAt, Duration window, Duration keepAlive, Condition worstStatus) {
+        boolean observe,
+        Duration budget,
+        Duration warnAt,
+        Duration window,
+        Duration keepAlive,
+        Condition worstStatus,
+        int workers,
+        Order order) {
 
     public Settings withoutKeepAlive() {
-        return new Settings(observe, budget, warnAt, window, Duration.ZERO, worstStatus);
+        return new Settings(observe, budget, warnAt, window, Duration.ZERO, worstStatus, workers, order);
     }
 }

@@ -14,9 +14,11 @@ public record SettingsBlock(
         @Nullable Threshold warnAt,
         @Nullable Duration window,
         @Nullable Duration keepAlive,
-        @Nullable Condition worstStatus) {
+        @Nullable Condition worstStatus,
+        @Nullable Integer workers,
+        @Nullable Order order) {
 
-    public static final SettingsBlock NONE = new SettingsBlock(null, null, null, null, null, null, null);
+    public static final SettingsBlock NONE = new SettingsBlock(null, null, null, null, null, null, null, null, null);
 
     private static final Threshold DEFAULT_BUDGET = new Threshold.Share(0.4);
     private static final Threshold DEFAULT_WARN_AT = new Threshold.Share(0.6);
@@ -30,7 +32,9 @@ public record SettingsBlock(
                 warnAt != null ? warnAt : base.warnAt,
                 window != null ? window : base.window,
                 keepAlive != null ? keepAlive : base.keepAlive,
-                worstStatus != null ? worstStatus : base.worstStatus);
+                worstStatus != null ? worstStatus : base.worstStatus,
+                workers != null ? workers : base.workers,
+                order != null ? order : base.order);
     }
 
     public boolean isEnabled() {
@@ -70,6 +74,8 @@ public record SettingsBlock(
                 resolvedWarnAt,
                 window != null ? window : interval.multipliedBy(2),
                 resolvedKeepAlive,
-                worstStatus != null ? worstStatus : worstByMode);
+                worstStatus != null ? worstStatus : worstByMode,
+                workers != null ? workers : 1,
+                order != null ? order : Order.KEY);
     }
 }
