@@ -25,7 +25,13 @@ public final class FaultGuard {
         long count = faults.incrementAndGet();
         if (Long.bitCount(count) == 1) {
             try {
-                log.warn("Kafka Watchdog could not report something (fault {}). Consuming goes on.", count, fault);
+                log.warn(
+                        "Kafka Watchdog failed to update a meter, write a log line or publish an event (failure {};"
+                                + " only the 1st, 2nd, 4th, 8th and so on are logged). Records are still delivered and"
+                                + " committed. The exception shows whether one of your event listeners or meter"
+                                + " filters threw it.",
+                        count,
+                        fault);
             } catch (Throwable appenderFault) {
                 // The log itself is what fails, so there is nowhere left to say so.
             }

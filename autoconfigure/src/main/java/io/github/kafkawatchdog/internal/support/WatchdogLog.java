@@ -13,7 +13,10 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every line that the watchdog logs. None can fail its caller. */
+/**
+ * Writes the watchdog's log. An event's line has a fixed opening to search for, the consumer, what happened in words,
+ * and then {@code key=value} fields. Only a stack takes further lines, and a failure to log never reaches the caller.
+ */
 public final class WatchdogLog {
 
     private static final Logger log = LoggerFactory.getLogger("io.github.kafkawatchdog");
@@ -21,71 +24,118 @@ public final class WatchdogLog {
     private WatchdogLog() {}
 
     public static void info(Object who, String message) {
-        FaultGuard.run(() -> log.info("{}: {}", who, message));
+        FaultGuard.run(() -> log.info("{}", Formats.oneLine(who + ": " + message)));
     }
 
     public static void warn(Object who, String message) {
-        FaultGuard.run(() -> log.warn("{}: {}", who, message));
+        FaultGuard.run(() -> log.warn("{}", Formats.oneLine(who + ": " + message)));
     }
 
     public static void event(WatchdogEvent event) {
         FaultGuard.run(() -> {
             if (event instanceof Warning warning) {
-                warning(warning);
+                log.warn("{}{}", Formats.oneLine(line(warning)), stack(warning));
             } else if (event instanceof Recovery recovery) {
-                log.info(
-                        "Recovered: {} problem={} lasted={}",
-                        recovery.consumer(),
-                        recovery.problem().label(),
-                        Formats.time(recovery.lasted()));
+                log.info("{}", Formats.oneLine(line(recovery)));
             } else if (event instanceof Rebalance rebalance) {
-                rebalance(rebalance);
+                log.info("{}", Formats.oneLine(line(rebalance)));
+            } else if (event instanceof Departure departure && departure.cause() == Cause.GRACEFUL) {
+                log.info("{}", Formats.oneLine(line(departure)));
             } else if (event instanceof Departure departure) {
-                departure(departure);
+                log.error("{}", Formats.oneLine(line(departure)));
             }
         });
     }
 
-    private static void warning(Warning warning) {
-        log.warn(
-                "{}: {} problem={} {} phase={} record={} advice=\"{}\"{}",
-                warning.problem() == Problem.SLOW_GAP ? "Poll gap is near its limit" : "Consumer in trouble",
-                warning.consumer(),
-                warning.problem().label(),
-                warning.detail(),
-                warning.phase().label(),
-                Objects.toString(warning.inHand(), "none"),
-                warning.advice(),
-                warning.stack().stream()
-                        .map(line -> System.lineSeparator() + "\t" + line)
-                        .collect(Collectors.joining()));
+    private static String line(Warning warning) {
+        return "%s: %s problem=%s - %s phase=%s record=%s advice=%s runbook=%s"
+                .formatted(
+                        warning.problem() == Problem.SLOW_GAP ? "Poll gap is near its limit" : "Consumer in trouble",
+                        warning.consumer(),
+                        warning.problem().label(),
+                        warning.detail(),
+                        warning.phase().label(),
+                        Objects.toString(warning.inHand(), "none"),
+                        quoted(warning.advice()),
+                        warning.problem().runbook());
     }
 
-    private static void rebalance(Rebalance rebalance) {
-        Duration out = rebalance.timeOutOfGroup();
-        log.info(
-                "Rebalanced: {} generation={} duration={} trigger=\"{}\"{} partitions={}",
-                rebalance.consumer(),
-                rebalance.generation(),
-                Formats.time(rebalance.duration()),
-                rebalance.trigger(),
-                out != null ? " out-of-group=" + Formats.time(out) : "",
-                Formats.partitions(rebalance.assignment()));
+    private static String stack(Warning warning) {
+        return warning.stack().stream()
+                .map(line -> System.lineSeparator() + "\t" + Formats.oneLine(line))
+                .collect(Collectors.joining());
     }
 
-    private static void departure(Departure departure) {
-        String line = "Left the group: %s cause=%s out-of-group=%s partitions=%s uncommitted=%s evidence=\"%s\""
+    private static String line(Recovery recovery) {
+        String state =
+                switch (recovery.problem()) {
+                    case SLOW_GAP, SLOW_P99, PAST_LIMIT -> "calls poll() in time again";
+                    case FALLING_BEHIND -> "is no longer falling behind";
+                    case STALLED -> "makes progress again";
+                    case UNREACHABLE -> "reaches its group again";
+                    case DEAD -> "is consuming again";
+                };
+        String lasted = Formats.time(recovery.lasted());
+        return "Recovered: %s %s, %s after the warning. problem=%s lasted=%s"
+                .formatted(
+                        recovery.consumer(), state, lasted, recovery.problem().label(), lasted);
+    }
+
+    private static String line(Rebalance rebalance) {
+        Duration absence = rebalance.timeOutOfGroup();
+        return "Rebalanced: %s %snow owns %s. %s duration=%s%s generation=%d partitions=%s"
+                .formatted(
+                        rebalance.consumer(),
+                        absence != null ? "is back after " + Formats.time(absence) + " out of the group, and " : "",
+                        Formats.count(rebalance.assignment().size(), "partition"),
+                        trigger(rebalance),
+                        Formats.time(rebalance.duration()),
+                        absence != null ? " out-of-group=" + Formats.time(absence) : "",
+                        rebalance.generation(),
+                        Formats.partitions(rebalance.assignment()));
+    }
+
+    private static String trigger(Rebalance rebalance) {
+        return Formats.isTriggerKnown(rebalance) ? "trigger=" + quoted(rebalance.trigger()) : Formats.UNKNOWN_TRIGGER;
+    }
+
+    private static String line(Departure departure) {
+        String facts = "Left the group: %s %s.%s cause=%s evidence=%s partitions=%s uncommitted=%s out-of-group=%s"
                 .formatted(
                         departure.consumer(),
+                        inWords(departure.cause()),
+                        repeats(departure),
                         departure.cause().label(),
-                        Formats.time(departure.timeOutOfGroup()),
+                        quoted(departure.evidence()),
                         Formats.partitions(departure.partitions()),
                         Objects.toString(departure.uncommitted(), "unknown"),
-                        departure.evidence());
-        if (departure.cause() == Cause.GRACEFUL) {
-            log.info("{}", line);
-        } else {
-            log.error("{} advice=\"{}\"", line, departure.advice());
-        }
+                        Formats.time(departure.timeOutOfGroup()));
+        return departure.cause() == Cause.GRACEFUL
+                ? facts
+                : "%s (so far; its next Rebalanced line has the total) advice=%s runbook=%s"
+                        .formatted(facts, quoted(departure.advice()), Formats.runbook(departure.cause()));
+    }
+
+    private static String inWords(Cause cause) {
+        return switch (cause) {
+            case POLL_TIMEOUT -> "did not call poll() within max.poll.interval.ms";
+            case SESSION_TIMEOUT -> "got no heartbeat through within its session timeout";
+            case FENCED -> "was replaced by another instance with the same group.instance.id";
+            case REFUSED -> "was not let in, because another instance holds its group.instance.id";
+            case KEEP_ALIVE_EXPIRED -> "spent longer in one call than keep-alive allows";
+            case GRACEFUL -> "closed or unsubscribed";
+            case UNKNOWN -> "is out for a reason that the client cannot see";
+        };
+    }
+
+    private static String repeats(Departure departure) {
+        Long uncommitted = departure.uncommitted();
+        return uncommitted != null && uncommitted > 0
+                ? " Up to " + Formats.count(uncommitted, "uncommitted record") + " will be delivered again."
+                : "";
+    }
+
+    private static String quoted(String text) {
+        return '"' + text.replace("\"", "\\\"") + '"';
     }
 }
