@@ -22,7 +22,7 @@ public final class ContainerInventory implements DestructionAwareBeanPostProcess
     /** By name, since it cannot be linked without kafka-streams. */
     private static final String STREAMS = "org.springframework.kafka.config.StreamsBuilderFactoryBean";
 
-    /** With their names. Weak, since nothing tells of a prototype's end. Guarded by this. */
+    /** The beans and their names. Weak, since Spring never destroys a prototype bean. Guarded by this. */
     private final Map<Object, String> beans = new WeakHashMap<>();
 
     @Override
@@ -45,7 +45,7 @@ public final class ContainerInventory implements DestructionAwareBeanPostProcess
         beans.remove(bean);
     }
 
-    /** Those that are beans, and those in a registry. */
+    /** Returns the containers that are beans or are in a listener registry. */
     Set<MessageListenerContainer> containers() {
         Set<MessageListenerContainer> containers = new HashSet<>();
         for (Object bean : snapshot().keySet()) {

@@ -9,7 +9,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** Looks once a second for what no event tells of: what runs unannounced, and what has gone without a word. */
+/** Checks once a second for containers that run or have stopped without publishing an event, and for Kafka Streams. */
 public final class ContainerScanner implements SmartInitializingSingleton {
 
     private static final Duration PERIOD = Duration.ofSeconds(1);
@@ -33,20 +33,20 @@ public final class ContainerScanner implements SmartInitializingSingleton {
     @Override
     public void afterSingletonsInstantiated() {
         if (registry.settingsByListener().anyEnabled()) {
-            scheduleRound();
+            scheduleScan();
         }
     }
 
-    private void scheduleRound() {
+    private void scheduleScan() {
         try {
-            registry.later(PERIOD, this::round);
+            registry.later(PERIOD, this::scan);
         } catch (RejectedExecutionException closed) {
-            // The roster has closed, and the patrol ends with it.
+            // The registry has closed, so scanning ends.
         }
     }
 
-    private void round() {
-        scheduleRound();
+    private void scan() {
+        scheduleScan();
         binder.sweep();
         unwatchedContainers.forgetStopped();
         inventory.forEachStreams((streams, name) -> {
@@ -55,7 +55,7 @@ public final class ContainerScanner implements SmartInitializingSingleton {
             }
         });
         for (MessageListenerContainer container : inventory.containers()) {
-            if (container.isRunning() && isSilent(container)) {
+            if (container.isRunning() && publishesNoEvents(container)) {
                 unwatchedContainers.name(
                         container,
                         new Unwatched(ContainerTraits.listener(container), UnwatchedContainers.SILENT),
@@ -64,10 +64,10 @@ public final class ContainerScanner implements SmartInitializingSingleton {
         }
     }
 
-    private static boolean isSilent(MessageListenerContainer container) {
+    private static boolean publishesNoEvents(MessageListenerContainer container) {
         return container instanceof AbstractMessageListenerContainer<?, ?> classic
                 && classic.getApplicationEventPublisher() == null
-                // One with a seam is named at its first poll.
+                // One whose consumer is proxied is listed at its first poll instead.
                 && ConsumerProxy.behind(container::metrics) == null;
     }
 }
