@@ -14,6 +14,7 @@
 
   <properties>
     <boot3.jar>${project.build.directory}/dependency/spring-boot-actuator-${spring-boot3.version}.jar</boot3.jar>
+    <spring-cloud.version>5.1.0</spring-cloud.version>
     <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.34.0-alpha</opentelemetry-instrumentation.version>
@@ -188,6 +189,45 @@
               </artifactItems>
               <includeScope>compile</includeScope>
               <outputProperty>compile.classpath</outputProperty>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+          <!-- A test loads these by itself. On the class path, they would make every web test look for a registry. -->
+          <execution>
+            <id>service-registries</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/spring-cloud-for-boot4</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-commons</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-netflix-eureka-client</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-consul-core</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-consul-discovery</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.netflix.eureka</groupId>
+                  <artifactId>eureka-client</artifactId>
+                  <version>2.0.4</version>
+                </artifactItem>
+              </artifactItems>
               <silent>true</silent>
             </configuration>
           </execution>

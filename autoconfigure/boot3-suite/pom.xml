@@ -10,6 +10,7 @@
 
   <properties>
     <boot.version>3.5.16</boot.version>
+    <spring-cloud.version>4.3.0</spring-cloud.version>
     <spring-cloud-stream.version>4.3.1</spring-cloud-stream.version>
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.15.0-alpha</opentelemetry-instrumentation.version>
@@ -105,6 +106,51 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <!-- A test loads these by itself. On the class path, they would make every web test look for a registry. -->
+          <execution>
+            <id>service-registries</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${module}/target/spring-cloud-for-boot3</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-commons</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-netflix-eureka-client</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.cloud</groupId>
+                  <artifactId>spring-cloud-consul-discovery</artifactId>
+                  <version>${spring-cloud.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.netflix.eureka</groupId>
+                  <artifactId>eureka-client</artifactId>
+                  <version>2.0.4</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.ecwid.consul</groupId>
+                  <artifactId>consul-api</artifactId>
+                  <version>1.4.5</version>
+                </artifactItem>
+              </artifactItems>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- As in the main build, only the *IT classes get Cloud Stream. -->
       <plugin>
