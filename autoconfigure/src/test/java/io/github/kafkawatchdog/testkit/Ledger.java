@@ -1,10 +1,13 @@
 package io.github.kafkawatchdog.testkit;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -15,6 +18,11 @@ public final class Ledger {
     private final List<Topic> topics = new CopyOnWriteArrayList<>();
     private final List<Handling> handlings = new ArrayList<>();
     private final Set<RecordId> settled = new HashSet<>();
+
+    /** The offsets that no commit may pass yet. Kept up to date, since a scenario may commit thousands of times. */
+    private final Map<TopicPartition, NavigableSet<Long>> unsettled = new HashMap<>();
+
+    private final Map<Topic, Integer> sendsSeen = new HashMap<>();
     private final Set<RecordId> committedAhead = new HashSet<>();
     private final List<String> evictions = new ArrayList<>();
     private final Set<String> killed = new HashSet<>();
@@ -30,13 +38,13 @@ public final class Ledger {
     public synchronized void add(Handling handling) {
         if (isAlive(handling.member())) {
             handlings.add(handling);
-            settled.add(handling.record());
+            settle(handling.record());
         }
     }
 
     /** Notes that a record is rightly passed over: filtered, dead-lettered or sought past. */
     public synchronized void excuse(RecordId record) {
-        settled.add(record);
+        settle(record);
     }
 
     /** Every handling so far, in the order in which they ended. */
@@ -74,14 +82,32 @@ public final class Ledger {
 
     synchronized void committed(String member, Map<TopicPartition, Long> offsets) {
         if (isAlive(member)) {
-            due().stream()
-                    .filter(record -> covers(offsets, record) && !settled.contains(record))
-                    .forEach(committedAhead::add);
+            topics.forEach(this::noteNewSends);
+            offsets.forEach((partition, committed) -> unsettled(partition)
+                    .headSet(committed)
+                    .forEach(offset -> committedAhead.add(new RecordId(partition, offset))));
         }
     }
 
     boolean isCoveredBy(Map<TopicPartition, Long> offsets) {
         return due().stream().allMatch(record -> covers(offsets, record));
+    }
+
+    private void settle(RecordId record) {
+        settled.add(record);
+        unsettled(record.partition()).remove(record.offset());
+    }
+
+    private void noteNewSends(Topic topic) {
+        List<RecordId> sent = topic.sentAfter(sendsSeen.getOrDefault(topic, 0));
+        sendsSeen.merge(topic, sent.size(), Integer::sum);
+        sent.stream()
+                .filter(record -> !settled.contains(record))
+                .forEach(record -> unsettled(record.partition()).add(record.offset()));
+    }
+
+    private NavigableSet<Long> unsettled(TopicPartition partition) {
+        return unsettled.computeIfAbsent(partition, key -> new TreeSet<>());
     }
 
     private boolean isAlive(String member) {

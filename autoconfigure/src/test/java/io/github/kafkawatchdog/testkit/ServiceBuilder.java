@@ -68,6 +68,11 @@ public final class ServiceBuilder {
         consumer("heartbeat.interval.ms", 500);
     }
 
+    /** The name that the service will have. */
+    public String name() {
+        return name;
+    }
+
     /** Any Spring property; {@code null} removes it. */
     public ServiceBuilder property(String key, Object value) {
         properties.compute(key, (ignored, old) -> value == null ? null : value.toString());

@@ -7,9 +7,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -29,7 +30,7 @@ public final class Topic {
     private final String name;
     private final List<TopicPartition> partitions;
     private final AtomicInteger nextNumber = new AtomicInteger();
-    private final Set<RecordId> sent = ConcurrentHashMap.newKeySet();
+    private final List<RecordId> sent = new CopyOnWriteArrayList<>();
 
     Topic(Broker broker, String name, int partitions) {
         this.broker = broker;
@@ -57,11 +58,16 @@ public final class Topic {
 
     /** Sends records to the partitions in turn, and waits until the broker has them. */
     public void send(int count) {
-        sent.addAll(send(broker.producer(), count, number -> number % partitions.size()));
+        sendKeyed(count, number -> null);
+    }
+
+    /** The same, with a key made from each record's number. A key may so occur in every partition. */
+    public void sendKeyed(int count, IntFunction<String> keys) {
+        sent.addAll(send(broker.producer(), count, number -> number % partitions.size(), keys));
     }
 
     public void sendTo(int partition, int count) {
-        sent.addAll(send(broker.producer(), count, number -> partition));
+        sent.addAll(send(broker.producer(), count, number -> partition, number -> null));
     }
 
     /** Sends transactions of one size and aborts every second one, which leaves holes in the offsets. */
@@ -70,7 +76,7 @@ public final class Topic {
             producer.initTransactions();
             for (int transaction = 0; transaction < transactions; transaction++) {
                 producer.beginTransaction();
-                List<RecordId> records = send(producer, size, number -> number % partitions.size());
+                List<RecordId> records = send(producer, size, number -> number % partitions.size(), number -> null);
                 if (transaction % 2 == 0) {
                     producer.commitTransaction();
                     sent.addAll(records);
@@ -84,6 +90,11 @@ public final class Topic {
     /** The records that a consumer is due: all that were sent here, less the aborted. */
     public Set<RecordId> sent() {
         return new HashSet<>(sent);
+    }
+
+    /** The records that were sent after the first so many. */
+    List<RecordId> sentAfter(int count) {
+        return count == sent.size() ? List.of() : sent.stream().skip(count).toList();
     }
 
     public Map<TopicPartition, Long> endOffsets() {
@@ -114,12 +125,13 @@ public final class Topic {
         return values;
     }
 
-    private List<RecordId> send(Producer<String, String> producer, int count, IntUnaryOperator partitioner) {
+    private List<RecordId> send(
+            Producer<String, String> producer, int count, IntUnaryOperator partitioner, IntFunction<String> keys) {
         List<Future<RecordMetadata>> results = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             int number = nextNumber.getAndIncrement();
-            results.add(producer.send(
-                    new ProducerRecord<>(name, partitioner.applyAsInt(number), null, Integer.toString(number))));
+            results.add(producer.send(new ProducerRecord<>(
+                    name, partitioner.applyAsInt(number), keys.apply(number), Integer.toString(number))));
         }
         return results.stream()
                 .map(Wait::result)
