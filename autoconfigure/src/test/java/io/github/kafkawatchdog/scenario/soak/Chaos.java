@@ -1,114 +1,122 @@
 package io.github.kafkawatchdog.scenario.soak;
 
 import io.github.kafkawatchdog.event.Rebalance;
+import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
+import io.github.kafkawatchdog.scenario.soak.Trace.Period;
 import io.github.kafkawatchdog.testkit.Broker;
 import io.github.kafkawatchdog.testkit.Findings;
-import io.github.kafkawatchdog.testkit.Handling;
 import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
+import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.Topic;
 import io.github.kafkawatchdog.testkit.Wait;
+import java.time.LocalTime;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Plays a script against a group that always has a backlog. */
 final class Chaos implements AutoCloseable {
 
-    static final int FIRST_MEMBERS = 2;
-
     private static final int PARTITIONS = 6;
-    private static final int BACKLOG = 900;
 
     /** A broker that is back waits for its old session to end. */
     private static final Map<String, String> QUICK_RESTART = Map.of("broker.session.timeout.ms", "3000");
 
-    private record Retry(RecordId record, long at) {}
-
     final Script script;
     final Scenario scenario;
 
-    private final boolean ownBroker;
+    private final UnaryOperator<ServiceBuilder> customizer;
+    private final SplittableRandom random;
+    private final long began = System.nanoTime();
+    private final List<String> steps = new ArrayList<>(List.of("0s is " + LocalTime.now() + " in the log"));
     private final List<Member> everyone = new ArrayList<>();
     private final List<Member> running = new ArrayList<>();
+    private final List<Period> outages = new ArrayList<>();
     private final Set<RecordId> failed = ConcurrentHashMap.newKeySet();
-    private final List<Retry> retried = new CopyOnWriteArrayList<>();
-    private final Set<RecordId> revokedInRetry = ConcurrentHashMap.newKeySet();
-    private final AtomicInteger staleRetries = new AtomicInteger();
     private volatile boolean over;
 
-    Chaos(Script script) {
+    /** @param customizer changes each member before it starts */
+    Chaos(Script script, UnaryOperator<ServiceBuilder> customizer) {
         this.script = script;
-        this.ownBroker = script.count(Script.Action.RESTART_BROKER) > 0;
-        this.scenario = new Scenario(ownBroker ? Broker.startPrivate(QUICK_RESTART) : Broker.shared(), PARTITIONS);
+        this.customizer = customizer;
+        this.random = new SplittableRandom(script.seed());
+        this.scenario = new Scenario(
+                script.restartsTheBroker() ? Broker.startPrivate(QUICK_RESTART) : Broker.shared(), PARTITIONS);
     }
 
     Outcome play() {
         topUp();
-        while (running.size() < FIRST_MEMBERS) {
+        while (running.size() < Script.FIRST_MEMBERS) {
             join();
         }
         scenario.awaitHandled(20);
         for (Script.Step step : script.steps()) {
             topUp();
-            take(step);
+            long at = now();
+            String target = take(step);
+            steps.add("%s: %s %s".formatted(new Period(at, now()), step.action(), target));
             Wait.sleep(step.pauseMillis());
         }
         over = true;
-        Findings findings = scenario.finish();
-        // A member that is still in a long call has yet to learn that it was evicted.
+        scenario.finish();
+        // A member that is still in a long call has yet to finish it, and to learn what it cost.
         running.forEach(Member::leave);
-        return new Outcome(findings, scenario.topic().sent().size(), rebalances(), repeats(), staleRetries.get());
+        Trace trace = new Trace(everyone.stream().map(Member::trace).toList(), outages);
+        Findings findings = scenario.ledger().findings();
+        return new Outcome(
+                script, steps, trace, scenario.topic().sent().size(), rebalances(), findings, Judge.of(script, trace));
     }
 
+    long now() {
+        return System.nanoTime() - began;
+    }
+
+    /** After the last step, records cost nothing and do not fail, so that the backlog drains. */
     boolean isOver() {
         return over;
     }
 
-    /** The seed picks the records that fail, and each fails once, whichever member has it. */
+    /** Each record that the seed picks fails once, whichever member has it. */
     boolean failsNow(ConsumerRecord<String, String> record) {
-        double draw = new SplittableRandom(script.seed() ^ Topic.number(record)).nextDouble();
-        return !over && draw < script.failures() && failed.add(RecordId.of(record));
+        return !over && script.fails(Topic.number(record)) && failed.add(RecordId.of(record));
     }
 
-    void retrying(List<RecordId> records) {
-        records.forEach(record -> retried.add(new Retry(record, System.nanoTime())));
-    }
-
-    void revokedInRetry(RecordId record) {
-        revokedInRetry.add(record);
-    }
-
-    void retriedAfterALoss() {
-        staleRetries.incrementAndGet();
-    }
-
-    private void take(Script.Step step) {
+    /** Returns the name of what the step befell. */
+    private String take(Script.Step step) {
+        if (step.action() == Script.Action.RESTART_BROKER) {
+            long from = now();
+            scenario.broker().restart();
+            outages.add(new Period(from, now()));
+            return scenario.broker().address();
+        }
+        Member member = step.action() == Script.Action.JOIN ? join() : running.get(step.member());
+        long interval = Script.INTERVAL.toMillis();
         switch (step.action()) {
-            case JOIN -> join();
             case LEAVE -> running.remove(step.member()).leave();
             case KILL -> running.remove(step.member()).kill();
-            case LONG_CALL -> running.get(step.member()).makeALongCall();
-            case RESTART_BROKER -> scenario.broker().restart();
+            case LONG_CALL -> member.slowTheNextCall(Pace.LONG_CALL, interval * 3 / 2);
+            case SLOWDOWN -> member.slowTheNextCall(Pace.SLOWDOWN, random.nextLong(interval * 11 / 10, interval * 4));
+            case JOIN, RESTART_BROKER -> {}
         }
+        return member.service().name();
     }
 
-    private void join() {
-        Member member = new Member(this, everyone.size());
+    private Member join() {
+        Member member = new Member(this, everyone.size(), customizer);
         everyone.add(member);
         running.add(member);
+        return member;
     }
 
     private void topUp() {
         int backlog = scenario.topic().sent().size() - scenario.ledger().handled();
-        scenario.topic().send(Math.max(0, BACKLOG - backlog));
+        scenario.topic().sendKeyed(Math.max(0, (script.hasWorkers() ? 1500 : 900) - backlog), script::key);
     }
 
     /** Counts the group's generations, so that a rebalance counts once however many members took part. */
@@ -120,48 +128,11 @@ final class Chaos implements AutoCloseable {
                 .count();
     }
 
-    private List<Outcome.Repeat> repeats() {
-        Map<RecordId, Handling> latest = new HashMap<>();
-        List<Outcome.Repeat> repeats = new ArrayList<>();
-        for (Handling again : scenario.ledger().handlings()) {
-            Handling before = latest.put(again.record(), again);
-            if (before != null) {
-                repeats.add(new Outcome.Repeat(
-                        before, again, isRetry(before, again) ? Excuse.RETRIED : excuse(before, again)));
-            }
-        }
-        return repeats;
-    }
-
-    private boolean isRetry(Handling before, Handling again) {
-        return retried.stream()
-                .anyMatch(it -> it.record.equals(again.record()) && before.end() <= it.at && it.at <= again.start());
-    }
-
-    /** The later handling is the stale one when an evicted member's call outlasts the new owner's. */
-    private Excuse excuse(Handling before, Handling again) {
-        if (revokedInRetry.contains(again.record())) {
-            return Excuse.REVOKED_IN_RETRY;
-        }
-        Excuse first = excuseFor(before);
-        boolean stale = !again.member().equals(before.member()) && excuseFor(again) == Excuse.LOST;
-        return first == Excuse.NONE && stale ? Excuse.LOST : first;
-    }
-
-    private Excuse excuseFor(Handling handling) {
-        return everyone.stream()
-                .filter(member -> handling.isBy(member.service().name()))
-                .findFirst()
-                .orElseThrow()
-                .tenures()
-                .excuseFor(handling);
-    }
-
     @Override
     public void close() {
         over = true;
         scenario.close();
-        if (ownBroker) {
+        if (script.restartsTheBroker()) {
             scenario.broker().close();
         }
     }

@@ -1,73 +1,105 @@
 package io.github.kafkawatchdog.scenario.soak;
 
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.JOIN;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.KILL;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.LEAVE;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.LONG_CALL;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.RESTART_BROKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.scenario.soak.Script.Step;
+import io.github.kafkawatchdog.testkit.Protocol;
 import io.github.kafkawatchdog.testkit.SideBySide;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Groups under random joins, leaves, kills, failures, long calls and broker restarts.
+ * Groups under random joins, leaves, kills, failures, long calls, slowdowns and broker restarts. Nothing may be lost,
+ * reordered or committed ahead of its work, and every eviction, repeat and overlap needs its own cause in the script.
  *
- * <p>The build runs one short seed. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
- * seed or at {@code -Dsoak.seed}; that alone replays one. {@code -Dsoak.steps} sets their length.
+ * <p>The build runs short scripts. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
+ * seed or at {@code -Dsoak.seed}; that alone replays one. {@code -Dsoak.steps} sets their length, and {@code
+ * -Dsoak.workers} gives them all so many workers.
  */
 @SideBySide
 class ChaosSoakTest {
 
-    /** Six steps that hold every action, with failures and keep-alive. */
-    private static final Script SHORT = Script.of(1063, 6);
+    private static final List<Script> SHORT = List.of(new Script(
+            1,
+            Protocol.COOPERATIVE,
+            Style.RECORD,
+            1,
+            false,
+            false,
+            0.01,
+            List.of(
+                    new Step(LONG_CALL, 0, 1000),
+                    new Step(JOIN, 0, 7000),
+                    new Step(LEAVE, 1, 1500),
+                    new Step(RESTART_BROKER, 0, 3000),
+                    new Step(KILL, 0, 100))));
 
-    private static final Map<Script, Outcome> outcomes = new ConcurrentHashMap<>();
+    private static final Queue<Script> unpassed = new ConcurrentLinkedQueue<>();
+    private static final Queue<Outcome> outcomes = new ConcurrentLinkedQueue<>();
+    private static long began;
 
     static Stream<Script> scripts() {
         if (Long.getLong("soak.seeds") == null && Long.getLong("soak.seed") == null) {
-            return Stream.of(SHORT);
+            return SHORT.stream();
         }
         long first = Long.getLong("soak.seed", ThreadLocalRandom.current().nextInt(1_000_000));
         return LongStream.range(first, first + Long.getLong("soak.seeds", 1))
-                .mapToObj(seed -> Script.of(seed, Integer.getInteger("soak.steps", 12)));
+                .mapToObj(seed -> Script.of(seed, Integer.getInteger("soak.steps", 12)))
+                .map(script -> script.withWorkers(Integer.getInteger("soak.workers", script.workers())));
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("scripts")
     @Timeout(value = 1, unit = TimeUnit.HOURS)
-    void nothingIsLostOrReorderedAndEveryRepeatHasItsCause(Script script) {
-        try (Chaos chaos = new Chaos(script)) {
+    void nothingIsLostOrReorderedAndEveryEvictionRepeatAndOverlapHasItsCause(Script script) {
+        unpassed.add(script);
+        try (Chaos chaos = new Chaos(script, UnaryOperator.identity())) {
             System.out.printf("Soak %s, as group %s%n", script, chaos.scenario.group());
             Outcome outcome = chaos.play();
-            outcomes.put(script, outcome);
+            outcomes.add(outcome);
             System.out.printf("Soak %s: %s%n", script, Outcome.summary(List.of(outcome)));
 
-            outcome.findings().assertSafe();
-            assertThat(outcome.repeats(Excuse.NONE))
-                    .as("repeats without a cause")
+            assertThat(outcome.failures())
+                    .withFailMessage(
+                            () -> script + "\n" + String.join("\n", outcome.failures()) + "\n" + outcome.timeline())
                     .isEmpty();
-            if (!script.provokesEvictions()) {
-                assertThat(outcome.findings().evictions())
-                        .as("evictions without a cause")
-                        .isEmpty();
-            }
+            assertThat(outcome.verdict().callsAtOnce() > 1)
+                    .as("calls ran in parallel")
+                    .isEqualTo(script.hasWorkers());
         }
+        unpassed.remove(script);
+    }
+
+    @BeforeAll
+    static void startTheClock() {
+        began = System.nanoTime();
     }
 
     @AfterAll
     static void printTotals() {
-        Map<Script.Action, Long> actions = outcomes.keySet().stream()
-                .flatMap(script -> script.steps().stream())
-                .collect(Collectors.groupingBy(Script.Step::action, TreeMap::new, Collectors.counting()));
         System.out.printf(
-                "Soak totals: %d seeds, %s, %s%n", outcomes.size(), actions, Outcome.summary(outcomes.values()));
+                "Soak totals of %d seeds, %d with workers, in %ds: %s%n  failed: %s%n",
+                outcomes.size(),
+                outcomes.stream().filter(it -> it.script().hasWorkers()).count(),
+                Duration.ofNanos(System.nanoTime() - began).toSeconds(),
+                Outcome.summary(outcomes),
+                unpassed.isEmpty() ? "none" : unpassed);
     }
 }

@@ -1,14 +1,23 @@
 package io.github.kafkawatchdog.scenario.soak;
 
-/** Why a record may be handled again. */
+/** Why a piece of work could not be committed, so that its record may be handled once more. */
 enum Excuse {
-    /** Its member was killed. */
+    /** Its batch failed afterwards, and the listener named no record. */
+    BATCH_FAILED,
+    /** Its member was killed before the commit. */
     KILLED,
-    /** Its member was evicted, or the partition moved during a call that was kept alive. */
-    LOST,
-    /** Its batch failed, and was retried whole. */
-    RETRIED,
-    /** Its partition was revoked while its batch was being retried whole. */
+    /** A long call or a broker restart evicted its member before the commit. */
+    EVICTED,
+    /** The error handler passed its batch again, because the commit failed over such an eviction. */
+    REPLAYED,
+    /** Its partition was revoked during a call that outlasted the interval, or the wait for workers. */
+    REVOKED_IN_CALL,
+    /** Its partition was revoked while the error handler retried its batch whole. */
     REVOKED_IN_RETRY,
-    NONE
+    NONE;
+
+    /** Whether such work may still run after another member has taken the partition over. */
+    boolean allowsOverlap() {
+        return this == EVICTED || this == REPLAYED || this == REVOKED_IN_CALL || this == REVOKED_IN_RETRY;
+    }
 }

@@ -1,162 +1,152 @@
 package io.github.kafkawatchdog.scenario.soak;
 
-import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.event.Departure;
+import io.github.kafkawatchdog.scenario.soak.Trace.Attempt;
+import io.github.kafkawatchdog.scenario.soak.Trace.Call;
+import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
+import io.github.kafkawatchdog.scenario.soak.Trace.Period;
+import io.github.kafkawatchdog.scenario.soak.Trace.Work;
+import io.github.kafkawatchdog.testkit.Handling;
 import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
+import io.github.kafkawatchdog.testkit.Topic;
+import io.github.kafkawatchdog.testkit.Wait;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.SplittableRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.kafka.clients.consumer.Consumer;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.springframework.kafka.listener.BatchListenerFailedException;
-import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
 
-/** One instance of the soaked application: its costs, its failures and its long calls. */
-final class Member implements ConsumerAwareRebalanceListener {
+/** One instance of the soaked application: its costs, its failures, its long calls and its slowdowns. */
+final class Member {
 
-    private static final long LONG_CALL_MILLIS = 6000;
+    private static final long SHORT_SLEEP_MILLIS = 100;
 
-    static final class Failure extends RuntimeException {
+    private static final class Failure extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 
+    /** How long a call is to take in all, unless its pace is the usual one. */
+    private record Order(Pace pace, long millis) {}
+
+    private record Previous(List<ConsumerRecord<String, String>> batch, Call call) {}
+
     private final Chaos chaos;
-    private final SplittableRandom random;
+    private final String name;
     private final long typicalMillis;
-    private final Tenures tenures = new Tenures();
-    private final AtomicBoolean longCallDue = new AtomicBoolean();
+    private final Recorder recorder;
+    private final Queue<Order> orders = new ConcurrentLinkedQueue<>();
+    private final ThreadLocal<Previous> previous = new ThreadLocal<>();
+    private final AtomicInteger runningCalls = new AtomicInteger();
     private final Service service;
-    private volatile boolean stopping;
 
-    /** From a long call until the listener is called again. A container that stops now may not be told the cost. */
-    private volatile boolean afterLongCall;
-
-    // All for the listener's thread only.
-    private final Map<ConsumerRecord<?, ?>, Integer> lossesWhenHandled = new IdentityHashMap<>();
-    private int losses;
-    private List<RecordId> beingRetried = List.of();
-
-    Member(Chaos chaos, int number) {
+    Member(Chaos chaos, int number, UnaryOperator<ServiceBuilder> customizer) {
         Script script = chaos.script;
         this.chaos = chaos;
-        this.random = new SplittableRandom(31 * script.seed() + number);
-        this.typicalMillis = random.nextLong(15, 60);
+        this.recorder = new Recorder(chaos::now);
+        // Workers get dearer records, or they would drain the backlog between two steps.
+        this.typicalMillis =
+                new SplittableRandom(31 * script.seed() + number).nextLong(15, 60) * (script.hasWorkers() ? 3 : 1);
         ServiceBuilder builder = chaos.scenario
                 .service()
                 .protocol(script.protocol())
+                .consumer("max.poll.interval.ms", Script.INTERVAL.toMillis())
                 .consumer("group.instance.id", script.staticMembers() ? "member-" + number : null)
                 .watchdog("keep-alive", script.keepAlive() ? "40s" : null)
-                .bean(new DefaultErrorHandler(new FixedBackOff(20, FixedBackOff.UNLIMITED_ATTEMPTS)))
-                .bean(this);
-        this.service = script.style().declare(builder, this).start();
+                .watchdog("workers", script.hasWorkers() ? script.workers() : null)
+                .decorateClient(recorder::on)
+                .bean(new DefaultErrorHandler(new FixedBackOff(20, FixedBackOff.UNLIMITED_ATTEMPTS)));
+        this.name = builder.name();
+        this.service = customizer.apply(script.style().declare(builder, this)).start();
     }
 
-    void work(ConsumerRecord<String, String> record) {
-        afterLongCall = false;
-        workOn(record);
+    void onRecord(ConsumerRecord<String, String> record) {
+        call(List.of(record), List.of(record));
     }
 
-    private void workOn(ConsumerRecord<String, String> record) {
-        if (isRetriedAfterALoss(record)) {
-            chaos.retriedAfterALoss();
-            return;
-        }
-        if (chaos.failsNow(record)) {
-            throw new Failure();
-        }
-        if (chaos.isOver()) {
-            chaos.scenario.handle(record, 0);
-        } else if (longCallDue.compareAndSet(true, false)) {
-            afterLongCall = true;
-            chaos.scenario.handle(record, LONG_CALL_MILLIS);
-        } else {
-            chaos.scenario.handle(record, random.nextLong(typicalMillis / 2, typicalMillis * 3 / 2));
-        }
-        lossesWhenHandled.put(record, losses);
-    }
-
-    /** The container takes a batch's failed commit for a failure of the batch, and retries those very objects. */
-    private boolean isRetriedAfterALoss(ConsumerRecord<String, String> record) {
-        return chaos.script.style().isBatch() && lossesWhenHandled.getOrDefault(record, losses) < losses;
-    }
-
-    /** A failure that names no record makes the container retry those before it too. */
-    void workOrRetryAll(List<ConsumerRecord<String, String>> batch, Iterable<ConsumerRecord<String, String>> records) {
-        afterLongCall = false;
-        beingRetried = List.of();
-        List<RecordId> done = new ArrayList<>();
+    /** @param toHandle the batch, or as much of it as the listener will get to */
+    void call(List<ConsumerRecord<String, String>> batch, Iterable<ConsumerRecord<String, String>> toHandle) {
+        runningCalls.incrementAndGet();
+        long start = chaos.now();
+        Order order = Objects.requireNonNullElse(orders.poll(), new Order(Pace.USUAL, 0));
+        List<Work> work = new ArrayList<>();
+        boolean failedWhole = false;
         try {
-            for (ConsumerRecord<String, String> record : records) {
-                workOn(record);
-                done.add(RecordId.of(record));
+            for (ConsumerRecord<String, String> record : toHandle) {
+                if (chaos.failsNow(record)) {
+                    boolean named = chaos.script.style() == Style.BATCH_THAT_NAMES_ITS_FAILURE;
+                    failedWhole = !named;
+                    throw named ? new BatchListenerFailedException("Failed", new Failure(), record) : new Failure();
+                }
+                work.add(handle(record, order, work.isEmpty(), batch.size()));
             }
-        } catch (Failure e) {
-            chaos.retrying(done);
-            beingRetried = batch.stream().map(RecordId::of).toList();
-            throw e;
+        } finally {
+            // A long call that failed at its first record never slept, and so excuses nothing.
+            record(batch, new Period(start, chaos.now()), work.isEmpty() ? Pace.USUAL : order.pace, failedWhole, work);
+            runningCalls.decrementAndGet();
         }
     }
 
-    void workOrNameTheFailure(List<ConsumerRecord<String, String>> records) {
-        afterLongCall = false;
-        for (ConsumerRecord<String, String> record : records) {
-            try {
-                workOn(record);
-            } catch (Failure e) {
-                throw new BatchListenerFailedException("One record failed", e, record);
+    private Work handle(ConsumerRecord<String, String> record, Order order, boolean first, int batchSize) {
+        long start = chaos.now();
+        if (order.pace == Pace.SLOWDOWN) {
+            for (long left = order.millis / batchSize; left > 0; left -= SHORT_SLEEP_MILLIS) {
+                Wait.sleep(Math.min(left, SHORT_SLEEP_MILLIS));
             }
+        } else if (order.pace == Pace.LONG_CALL && first) {
+            Wait.sleep(order.millis);
+        } else if (!chaos.isOver()) {
+            Wait.sleep(new SplittableRandom(Topic.number(record)).nextLong(typicalMillis / 2, typicalMillis * 3 / 2));
         }
+        Work work = new Work(RecordId.of(record), record.key(), new Period(start, chaos.now()));
+        chaos.scenario
+                .ledger()
+                .add(new Handling(name + "/1", work.record(), start, work.time().until()));
+        return work;
     }
 
-    void makeALongCall() {
-        longCallDue.set(true);
+    /** An error handler that retries a whole batch passes the very same record objects again, on the same thread. */
+    private void record(
+            List<ConsumerRecord<String, String>> batch, Period time, Pace pace, boolean failedWhole, List<Work> work) {
+        Previous before = previous.get();
+        Attempt attempt = Attempt.FIRST;
+        long handedOut = time.from();
+        if (chaos.script.style().isBatch() && before != null && before.batch.equals(batch)) {
+            attempt = before.call.failedWhole() ? Attempt.RETRY : Attempt.REPLAY;
+            handedOut = before.call.handedOut();
+        }
+        Call call = new Call(time, pace, attempt, handedOut, failedWhole, work);
+        previous.set(new Previous(List.copyOf(batch), call));
+        recorder.called(call);
+    }
+
+    void slowTheNextCall(Pace pace, long millis) {
+        orders.add(new Order(pace, millis));
     }
 
     void leave() {
-        stopping = true;
         service.close();
-        if (afterLongCall) {
-            tenures.end(chaos.scenario.topic().partitions(), Excuse.LOST);
-        }
     }
 
     void kill() {
+        recorder.killed();
         service.kill();
-        tenures.end(chaos.scenario.topic().partitions(), Excuse.KILLED);
     }
 
     Service service() {
         return service;
     }
 
-    Tenures tenures() {
-        return tenures;
-    }
-
-    @Override
-    public void onPartitionsRevokedAfterCommit(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-        beingRetried.stream()
-                .filter(record -> !stopping && partitions.contains(record.partition()))
-                .forEach(chaos::revokedInRetry);
-        tenures.end(partitions, Excuse.NONE);
-    }
-
-    /** A client that closes in the middle of a rebalance calls its partitions lost, which excuses nothing. */
-    @Override
-    public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-        boolean evicted = !stopping
-                || afterLongCall
-                || service.events(Departure.class).stream().anyMatch(it -> it.cause() != Cause.GRACEFUL);
-        losses++;
-        tenures.end(partitions, evicted ? Excuse.LOST : Excuse.NONE);
+    /** Call it once the member has left or was killed. */
+    Trace.Member trace() {
+        Wait.until("the last call of " + name, () -> runningCalls.get() == 0);
+        return recorder.trace(name);
     }
 }

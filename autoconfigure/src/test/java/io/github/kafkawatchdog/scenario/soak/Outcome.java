@@ -1,53 +1,123 @@
 package io.github.kafkawatchdog.scenario.soak;
 
+import io.github.kafkawatchdog.scenario.soak.Judge.Check;
+import io.github.kafkawatchdog.scenario.soak.Judge.Fault;
+import io.github.kafkawatchdog.scenario.soak.Script.Action;
+import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
 import io.github.kafkawatchdog.testkit.Findings;
-import io.github.kafkawatchdog.testkit.Handling;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What came of one script.
  *
- * @param staleRetries records that the container retried after their commit failed over an eviction; not among the repeats
+ * @param steps when each step was taken, and whom it befell
+ * @param findings the test kit's, for loss and for commits ahead of the work
  */
-record Outcome(Findings findings, int records, long rebalances, List<Repeat> repeats, int staleRetries) {
+record Outcome(
+        Script script,
+        List<String> steps,
+        Trace trace,
+        int records,
+        long rebalances,
+        Findings findings,
+        Judge.Verdict verdict) {
 
-    record Repeat(Handling before, Handling again, Excuse excuse) {
+    private static final int SHOWN = 3;
 
-        @Override
-        public String toString() {
-            return "%s by %s, and %d ms later by %s"
-                    .formatted(
-                            again.record(),
-                            before.member(),
-                            TimeUnit.NANOSECONDS.toMillis(again.end() - before.end()),
-                            again.member());
+    /** One line for each check that failed, with its first few faults. */
+    List<String> failures() {
+        List<String> failures = new ArrayList<>();
+        add(failures, "LOST", findings.lost());
+        add(failures, "COMMITTED_AHEAD", findings.committedAhead());
+        for (Check check : Check.values()) {
+            add(failures, check.name(), faults(check));
         }
+        return failures;
     }
 
-    List<Repeat> repeats(Excuse excuse) {
-        return repeats.stream().filter(repeat -> repeat.excuse() == excuse).toList();
+    List<String> faults(Check check) {
+        return verdict.faults().stream()
+                .filter(fault -> fault.check() == check)
+                .map(Fault::detail)
+                .toList();
     }
 
-    static String summary(Collection<Outcome> outcomes) {
-        Map<Excuse, Long> repeats = outcomes.stream()
-                .flatMap(outcome -> outcome.repeats.stream())
-                .collect(Collectors.groupingBy(Repeat::excuse, TreeMap::new, Collectors.counting()));
-        return "%d records, %d rebalances, %d evictions, %d lost, %d reordered, %d committed ahead, repeats by excuse %s, %d retried after an eviction"
-                .formatted(
-                        sum(outcomes, Outcome::records),
-                        sum(outcomes, Outcome::rebalances),
-                        sum(outcomes, it -> it.findings.evictions().size()),
-                        sum(outcomes, it -> it.findings.lost().size()),
-                        sum(outcomes, it -> it.findings.reordered().size()),
-                        sum(outcomes, it -> it.findings.committedAhead().size()),
+    /** The steps, and each member's unusual calls, ownerships and failed commits: what it takes to find a cause. */
+    String timeline() {
+        List<String> lines = new ArrayList<>(steps);
+        for (Trace.Member member : trace.members()) {
+            lines.add(member.name());
+            member.calls().stream()
+                    .filter(call -> call.pace() != Pace.USUAL)
+                    .forEach(call -> lines.add("  %s: %s".formatted(call.time(), call.pace())));
+            member.ownerships().stream()
+                    .map(it -> Map.entry(
+                            "  %s: %s".formatted(it.time(), it.end()),
+                            it.partition().partition()))
+                    .collect(Collectors.groupingBy(
+                            Map.Entry::getKey,
+                            LinkedHashMap::new,
+                            Collectors.mapping(Map.Entry::getValue, Collectors.toList())))
+                    .forEach((time, partitions) -> lines.add(time + " " + partitions));
+            lines.add("  failed commits at "
+                    + member.commits().stream()
+                            .filter(commit ->
+                                    !commit.accepted() && !commit.offsets().isEmpty())
+                            .map(commit -> "%.1fs".formatted(commit.sent() / 1e9))
+                            .distinct()
+                            .toList());
+        }
+        return String.join("\n", lines);
+    }
+
+    static String summary(Collection<Outcome> all) {
+        Map<Excuse, Integer> repeats = new TreeMap<>();
+        all.forEach(it -> it.verdict.repeats().forEach((excuse, count) -> repeats.merge(excuse, count, Integer::sum)));
+        return """
+                %d records, %d rebalances, %d kills, %d broker restarts, %d long calls, %d slowdowns
+                  excused: %d evictions, %d overlaps, repeats %s
+                  faults: %d lost, %d committed ahead, others %s""".formatted(
+                        sum(all, Outcome::records),
+                        sum(all, Outcome::rebalances),
+                        sum(all, it -> it.count(Action.KILL)),
+                        sum(all, it -> it.count(Action.RESTART_BROKER)),
+                        sum(all, it -> it.count(Pace.LONG_CALL)),
+                        sum(all, it -> it.count(Pace.SLOWDOWN)),
+                        sum(all, it -> it.verdict.evictions()),
+                        sum(all, it -> it.verdict.overlaps()),
                         repeats,
-                        sum(outcomes, Outcome::staleRetries));
+                        sum(all, it -> it.findings.lost().size()),
+                        sum(all, it -> it.findings.committedAhead().size()),
+                        Stream.of(Check.values())
+                                .map(check -> check + "="
+                                        + sum(all, it -> it.faults(check).size()))
+                                .toList());
+    }
+
+    long count(Pace pace) {
+        return trace.members().stream()
+                .flatMap(member -> member.calls().stream())
+                .filter(call -> call.pace() == pace)
+                .count();
+    }
+
+    private long count(Action action) {
+        return script.steps().stream().filter(step -> step.action() == action).count();
+    }
+
+    private static void add(List<String> failures, String check, List<?> found) {
+        if (!found.isEmpty()) {
+            failures.add("%s, %d in all: %s"
+                    .formatted(check, found.size(), found.stream().limit(SHOWN).toList()));
+        }
     }
 
     private static long sum(Collection<Outcome> outcomes, ToLongFunction<Outcome> figure) {

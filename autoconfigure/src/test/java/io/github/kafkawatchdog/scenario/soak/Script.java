@@ -1,32 +1,42 @@
 package io.github.kafkawatchdog.scenario.soak;
 
 import io.github.kafkawatchdog.testkit.Protocol;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 
 /**
- * All that one seed decides. Thread timing is not part of it, so a seed replays the same abuse and not the same run.
+ * All that one seed decides. Thread timing is not part of it, so a seed replays the same steps and not the same run.
  *
- * @param keepAlive whether long calls are kept alive; without it they are evictions
+ * @param keepAlive whether {@code keep-alive} is set; without it or workers, a long call may cost an eviction
  * @param failures the share of records whose first attempt throws
  */
 record Script(
         long seed,
         Protocol protocol,
         Style style,
+        int workers,
         boolean staticMembers,
         boolean keepAlive,
         double failures,
         List<Step> steps) {
 
-    static final int MOST_MEMBERS = 4;
+    static final Duration INTERVAL = Duration.ofSeconds(4);
+    static final int FIRST_MEMBERS = 2;
+    static final int WORKERS = 8;
+
+    private static final int MOST_MEMBERS = 4;
+    private static final int KEYS = 40;
 
     enum Action {
         JOIN,
         LEAVE,
         KILL,
+        /** One record takes one and a half intervals, in one sleep. */
         LONG_CALL,
+        /** One batch takes from just over one to four intervals, in many short sleeps. */
+        SLOWDOWN,
         RESTART_BROKER
     }
 
@@ -37,11 +47,12 @@ record Script(
      */
     record Step(Action action, int member, long pauseMillis) {}
 
-    /** Consecutive seeds go through every pair of protocol and style. */
+    /** 18 consecutive seeds go through every pair of protocol and style. */
     static Script of(long seed, int length) {
         SplittableRandom random = new SplittableRandom(seed);
         Protocol[] protocols = Protocol.values();
         Style[] styles = Style.values();
+        Style style = styles[Math.floorMod(Math.floorDiv(seed, protocols.length), styles.length)];
         boolean keepAlive = random.nextInt(5) < 2;
         List<Action> choices = new ArrayList<>(
                 List.of(Action.JOIN, Action.JOIN, Action.JOIN, Action.LEAVE, Action.LEAVE, Action.KILL));
@@ -54,7 +65,8 @@ record Script(
         return new Script(
                 seed,
                 protocols[Math.floorMod(seed, protocols.length)],
-                styles[Math.floorMod(Math.floorDiv(seed, protocols.length), styles.length)],
+                style,
+                1,
                 random.nextInt(5) == 0,
                 keepAlive,
                 random.nextInt(3) * 0.005,
@@ -63,14 +75,14 @@ record Script(
 
     private static List<Step> steps(SplittableRandom random, List<Action> choices, int length) {
         List<Step> steps = new ArrayList<>();
-        int members = Chaos.FIRST_MEMBERS;
+        int members = FIRST_MEMBERS;
         while (steps.size() < length) {
             Action action = choices.get(random.nextInt(choices.size()));
             int after = members
                     + switch (action) {
                         case JOIN -> 1;
                         case LEAVE, KILL -> -1;
-                        case LONG_CALL, RESTART_BROKER -> 0;
+                        case LONG_CALL, SLOWDOWN, RESTART_BROKER -> 0;
                     };
             if (after >= 1 && after <= MOST_MEMBERS) {
                 steps.add(new Step(action, random.nextInt(members), random.nextLong(100, 4000)));
@@ -80,18 +92,39 @@ record Script(
         return steps;
     }
 
-    long count(Action action) {
-        return steps.stream().filter(step -> step.action() == action).count();
+    Script withWorkers(int count) {
+        return new Script(seed, protocol, style, count, staticMembers, keepAlive, failures, steps);
     }
 
-    /** A commit that waits for a restarting broker can outlast the interval too. */
-    boolean provokesEvictions() {
-        return count(Action.RESTART_BROKER) + count(Action.LONG_CALL) > 0;
+    boolean hasWorkers() {
+        return workers > 1;
+    }
+
+    boolean restartsTheBroker() {
+        return steps.stream().anyMatch(step -> step.action() == Action.RESTART_BROKER);
+    }
+
+    /** How long a running call holds up a rebalance, at least, before its partitions may be taken. */
+    Duration rebalanceWait() {
+        int percent = hasWorkers() ? 40 : keepAlive ? 70 : 90;
+        return INTERVAL.multipliedBy(percent).dividedBy(100);
+    }
+
+    /** Skewed: the hottest key has 29% of the records. One record in 50 has none. */
+    String key(int number) {
+        SplittableRandom random = new SplittableRandom(~seed ^ number);
+        return random.nextInt(50) == 0 ? null : "key-" + (int) (KEYS * Math.pow(random.nextDouble(), 3));
+    }
+
+    boolean fails(int number) {
+        return new SplittableRandom(seed ^ number).nextDouble() < failures;
     }
 
     @Override
     public String toString() {
-        return "seed %d: %s, %s%s%s"
-                .formatted(seed, protocol, style, staticMembers ? ", static" : "", keepAlive ? ", keep-alive" : "");
+        return "seed %d: %s, %s".formatted(seed, protocol, style)
+                + (hasWorkers() ? ", " + workers + " workers" : "")
+                + (staticMembers ? ", static" : "")
+                + (keepAlive ? ", keep-alive" : "");
     }
 }

@@ -20,18 +20,17 @@ enum Style {
 
     ServiceBuilder declare(ServiceBuilder service, Member member) {
         return switch (this) {
-            case RECORD -> service.onRecord(member::work);
-            case BATCH -> service.onBatch(records -> member.workOrRetryAll(records, records));
+            case RECORD -> service.onRecord(member::onRecord);
+            case BATCH, BATCH_THAT_NAMES_ITS_FAILURE -> service.onBatch(records -> member.call(records, records));
             case COMMIT_EACH_RECORD ->
-                service.onRecord(member::work).containerProperties(it -> it.setAckMode(AckMode.RECORD));
-            case BATCH_THAT_NAMES_ITS_FAILURE -> service.onBatch(member::workOrNameTheFailure);
+                service.onRecord(member::onRecord).containerProperties(it -> it.setAckMode(AckMode.RECORD));
             case MANUAL_ACK ->
                 service.listener((AcknowledgingMessageListener<String, String>) (record, ack) -> {
-                            member.work(record);
+                            member.onRecord(record);
                             ack.acknowledge();
                         })
                         .containerProperties(it -> it.setAckMode(AckMode.MANUAL));
-            case SAFE_BREAK -> service.onBatch(records -> member.workOrRetryAll(records, Budget.within(records)));
+            case SAFE_BREAK -> service.onBatch(records -> member.call(records, Budget.within(records)));
         };
     }
 }

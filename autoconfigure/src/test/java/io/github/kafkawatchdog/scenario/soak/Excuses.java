@@ -1,0 +1,163 @@
+package io.github.kafkawatchdog.scenario.soak;
+
+import static io.github.kafkawatchdog.scenario.soak.Script.INTERVAL;
+
+import io.github.kafkawatchdog.scenario.soak.Trace.Attempt;
+import io.github.kafkawatchdog.scenario.soak.Trace.Call;
+import io.github.kafkawatchdog.scenario.soak.Trace.Commit;
+import io.github.kafkawatchdog.scenario.soak.Trace.End;
+import io.github.kafkawatchdog.scenario.soak.Trace.Ownership;
+import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
+import io.github.kafkawatchdog.scenario.soak.Trace.Period;
+import io.github.kafkawatchdog.scenario.soak.Trace.Work;
+import io.github.kafkawatchdog.testkit.RecordId;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Decides which of one member's evictions the script provoked, and which of its work it had no chance to commit. */
+final class Excuses {
+
+    /** Finished work must be sent in a commit within this time, which is more than the budget. */
+    private static final long COMMIT_DELAY = Duration.ofSeconds(2).toNanos();
+
+    /** How long before a call the last poll can have been: one cut, and its commit. */
+    private static final long CUT = Duration.ofMillis(400).toNanos();
+
+    private final Script script;
+    private final Trace.Member member;
+    private final List<Period> outages;
+
+    /** The calls that keep the consumer's own thread busy past the interval. Under workers there are none. */
+    private final List<Call> blockingCalls;
+
+    Excuses(Script script, Trace.Member member, List<Period> outages) {
+        this.script = script;
+        this.member = member;
+        this.outages = outages;
+        this.blockingCalls = member.calls().stream()
+                .filter(call -> call.pace() != Pace.USUAL && !script.hasWorkers())
+                .toList();
+    }
+
+    boolean isProvoked(long eviction) {
+        return longCallBehind(eviction).isPresent() || outageBehind(eviction).isPresent();
+    }
+
+    Excuse of(Call call, Work work) {
+        Excuse excuse = ownership(call, work.record())
+                .filter(owned -> !wasCommitted(call, work.record(), owned))
+                .map(owned -> afterOwnershipEnded(call, owned))
+                .orElse(Excuse.NONE);
+        return excuse == Excuse.NONE && call.failedWhole() ? Excuse.BATCH_FAILED : excuse;
+    }
+
+    /** The ownership under which the call got the record. Work that was handed out under none has no excuse. */
+    private Optional<Ownership> ownership(Call call, RecordId record) {
+        return member.ownerships().stream()
+                .filter(owned -> owned.partition().equals(record.partition()))
+                .filter(owned -> owned.time().contains(call.handedOut()))
+                .findFirst();
+    }
+
+    /** Workers commit what is beyond the offset in the metadata, so there any later commit covers the work. */
+    private boolean wasCommitted(Call call, RecordId record, Ownership owned) {
+        for (Commit commit : member.commits()) {
+            Long offset = commit.offsets().get(record.partition());
+            if (commit.accepted() && offset != null && owned.time().contains(commit.sent())) {
+                boolean later = commit.sent() > call.time().until() + COMMIT_DELAY / 2;
+                if (offset > record.offset() || script.hasWorkers() && later) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private Excuse afterOwnershipEnded(Call call, Ownership owned) {
+        long end = owned.time().until();
+        if (owned.end() != End.REVOKED && wasEvictedBeforeItsCommit(call, end)) {
+            return call.attempt() == Attempt.REPLAY ? Excuse.REPLAYED : Excuse.EVICTED;
+        }
+        if (owned.end() == End.KILLED) {
+            long busySince = blockingCallAt(end).map(it -> it.time().from()).orElse(end);
+            return couldNotCommit(call, busySince, end) ? Excuse.KILLED : Excuse.NONE;
+        }
+        if (owned.end() == End.REVOKED && wasRevokedInALongCall(call, end)) {
+            return Excuse.REVOKED_IN_CALL;
+        }
+        boolean inRetry = call.attempt() == Attempt.RETRY && end < call.time().from();
+        return owned.end() == End.REVOKED && inRetry ? Excuse.REVOKED_IN_RETRY : Excuse.NONE;
+    }
+
+    /** Nothing may be handed out after a long call has cost the membership. An outage hides the loss for a while. */
+    private boolean wasEvictedBeforeItsCommit(Call call, long end) {
+        return Stream.concat(
+                        longCallBehind(end).filter(it -> call.handedOut() <= it.from()).stream(),
+                        outageBehind(end).stream())
+                .anyMatch(cause -> couldNotCommit(call, cause.from(), end));
+    }
+
+    /** A rebalance waits for a call until keep-alive begins, or until the wait for workers is over. */
+    private boolean wasRevokedInALongCall(Call call, long end) {
+        if (script.hasWorkers()) {
+            return call.pace() != Pace.USUAL
+                    && call.time().contains(end)
+                    && end - call.time().from() >= script.rebalanceWait().toNanos();
+        }
+        return blockingCallAt(end)
+                .map(Call::time)
+                .filter(time -> end - time.from() >= script.rebalanceWait().toNanos() - CUT)
+                .filter(time -> couldNotCommit(call, time.from(), end))
+                .isPresent();
+    }
+
+    /** The call ended shortly before the trouble began or later, or its commit was tried and failed. */
+    private boolean couldNotCommit(Call call, long troubleBegan, long end) {
+        Period afterCall = new Period(call.time().until(), end);
+        return afterCall.from() >= troubleBegan - COMMIT_DELAY
+                || member.commits().stream()
+                        .filter(commit -> !commit.offsets().isEmpty() && afterCall.contains(commit.sent()))
+                        .max(Comparator.comparingLong(Commit::sent))
+                        .filter(last -> !last.accepted())
+                        .isPresent();
+    }
+
+    private Optional<Call> blockingCallAt(long time) {
+        return blockingCalls.stream().filter(call -> call.time().contains(time)).findFirst();
+    }
+
+    /** A slowdown is no cause, and nor is a long call that is kept alive. */
+    private Optional<Period> longCallBehind(long loss) {
+        return blockingCalls.stream()
+                .filter(call -> call.pace() == Pace.LONG_CALL && !script.keepAlive())
+                .map(Call::time)
+                .filter(time -> loss - time.from() >= INTERVAL.toNanos() - CUT && isFirstLossAfter(time, loss))
+                .findFirst();
+    }
+
+    /** A commit that waits for the broker can outlast the interval, and a restart can forget a rebalance. */
+    private Optional<Period> outageBehind(long loss) {
+        return outages.stream()
+                .filter(outage -> loss >= outage.from() && isFirstLossAfter(outage, loss))
+                .filter(outage -> member.ownerships().stream()
+                        .anyMatch(owned -> owned.time().from() <= outage.until()))
+                .findFirst();
+    }
+
+    /**
+     * A cause explains one loss, and none once the member has shown that it survived. That takes two accepted commits
+     * with a poll between them, since the interval can run out during the first.
+     */
+    private boolean isFirstLossAfter(Period cause, long loss) {
+        Period since = new Period(cause.until(), loss);
+        long pollsWithACommit = member.commits().stream()
+                .filter(commit -> commit.accepted() && since.contains(commit.sent()))
+                .map(Commit::polls)
+                .distinct()
+                .count();
+        return pollsWithACommit < 2 && member.evictions().stream().noneMatch(at -> cause.until() <= at && at < loss);
+    }
+}
