@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
-import io.github.kafkawatchdog.internal.consumer.Meters;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;

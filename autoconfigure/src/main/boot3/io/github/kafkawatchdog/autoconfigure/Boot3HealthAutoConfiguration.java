@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.health.HealthSummary;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

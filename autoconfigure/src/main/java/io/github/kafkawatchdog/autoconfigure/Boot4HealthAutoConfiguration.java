@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.health.HealthSummary;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

@@ -2,9 +2,9 @@ package io.github.kafkawatchdog.autoconfigure;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.WatchdogEvent;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.container.ConsumerFactoryBeanPostProcessor;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Unwatched;

@@ -1,8 +1,6 @@
 package io.github.kafkawatchdog.autoconfigure;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
-import io.github.kafkawatchdog.internal.consumer.Meters;
 import io.github.kafkawatchdog.internal.container.BinderFactoryCustomizer;
 import io.github.kafkawatchdog.internal.container.ConsumerFactoryBeanPostProcessor;
 import io.github.kafkawatchdog.internal.container.ContainerBinder;
@@ -12,6 +10,8 @@ import io.github.kafkawatchdog.internal.container.UnwatchedContainers;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.autoconfigure;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import java.time.Duration;

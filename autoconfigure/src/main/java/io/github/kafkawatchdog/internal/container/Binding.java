@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.kafka.listener.MessageListenerContainer;
 

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.report.Unwatched;

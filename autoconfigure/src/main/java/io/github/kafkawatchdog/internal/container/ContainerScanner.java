@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.lang.reflect.InvocationHandler;

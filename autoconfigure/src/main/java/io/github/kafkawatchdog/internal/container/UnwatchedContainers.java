@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

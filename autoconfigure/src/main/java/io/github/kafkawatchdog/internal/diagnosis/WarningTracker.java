@@ -3,6 +3,8 @@ package io.github.kafkawatchdog.internal.diagnosis;
 import io.github.kafkawatchdog.event.Recovery;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.monitor.ConsumerSnapshot;
+import io.github.kafkawatchdog.internal.monitor.ThreadReport;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.InHand;

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.health;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Finding;

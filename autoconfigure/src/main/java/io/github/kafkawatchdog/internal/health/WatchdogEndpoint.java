@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.health;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;

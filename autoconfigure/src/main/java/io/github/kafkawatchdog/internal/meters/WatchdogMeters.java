@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.internal.meters;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.consumer.ConsumerMetricsRecorder;
-import io.github.kafkawatchdog.internal.consumer.ConsumerMonitor;
-import io.github.kafkawatchdog.internal.consumer.Meters;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.micrometer.core.instrument.Counter;

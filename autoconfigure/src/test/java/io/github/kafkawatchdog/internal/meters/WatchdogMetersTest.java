@@ -3,8 +3,8 @@ package io.github.kafkawatchdog.internal.meters;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.KafkaWatchdog;
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Scenario;

@@ -5,7 +5,7 @@ import static io.github.kafkawatchdog.scenario.services.Fixtures.assertProtected
 import static io.github.kafkawatchdog.scenario.services.Fixtures.watchdog;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerProxy;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;

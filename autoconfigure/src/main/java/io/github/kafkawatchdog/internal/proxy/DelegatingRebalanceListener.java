@@ -1,8 +1,9 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.report.Phase;
 import java.util.Collection;

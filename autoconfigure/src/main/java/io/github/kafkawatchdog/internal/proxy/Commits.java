@@ -1,7 +1,8 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.membership.Ledger;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.Dispatch;

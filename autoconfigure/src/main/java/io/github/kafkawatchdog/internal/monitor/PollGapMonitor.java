@@ -1,15 +1,13 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.monitor;
 
-import io.github.kafkawatchdog.internal.diagnosis.ThreadReport;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
-import io.github.kafkawatchdog.internal.monitor.Gap;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** One consumer's gap against its limit, allowing for keep-alive, a join in flight, and sleep between polls. */
-final class PollGapMonitor {
+public final class PollGapMonitor {
 
     /** A rebalance callback shorter than this is not worth a sample of its own. */
     private static final long NOTABLE_CALLBACK = Duration.ofMillis(100).toNanos();
@@ -23,12 +21,12 @@ final class PollGapMonitor {
      * @param unpolled how long the client had gone without any poll
      * @param overran whether the member may have lost its partitions over it
      */
-    record Ended(long work, long unpolled, boolean overran) {}
+    public record Ended(long work, long unpolled, boolean overran) {}
 
     /** What the stack showed of a phase that the thread had entered. */
     private record Sighting(long at, Phase entered, Phase seen) {}
 
-    final Gap gap;
+    public final Gap gap;
     private final ConsumerMonitor watch;
     private final long interval;
     private final long heartbeat;
@@ -41,7 +39,7 @@ final class PollGapMonitor {
     private volatile long lastPollTook;
     private long pollBeganAt;
 
-    PollGapMonitor(ConsumerMonitor watch, Plan plan, long now) {
+    public PollGapMonitor(ConsumerMonitor watch, Plan plan, long now) {
         this.watch = watch;
         this.gap = new Gap(plan.settings().window(), now);
         this.interval = plan.client().interval().toNanos();
@@ -50,11 +48,11 @@ final class PollGapMonitor {
         this.warnShare = (double) plan.settings().warnAt().toNanos() / interval;
     }
 
-    void keepAliveWith(KeepAlive polls) {
+    public void keepAliveWith(KeepAlive polls) {
         keepAlive = polls;
     }
 
-    Ended pollBegins(long now, Duration timeout) {
+    public Ended pollBegins(long now, Duration timeout) {
         long unpolled = unpolled(now);
         Ended ended = new Ended(current(now), unpolled, watch.membership.isSubscribed() && unpolled >= clientLimit());
         if (gap.hasBegun()) {
@@ -67,18 +65,18 @@ final class PollGapMonitor {
         return ended;
     }
 
-    void pollEnds(long now) {
+    public void pollEnds(long now) {
         workEndedAt = null;
         lastPollTook = now - pollBeganAt;
         gap.pollEnds(now);
     }
 
-    Phase callbackBegins() {
+    public Phase callbackBegins() {
         gap.callbackBegins(watch.ticker.nanos());
         return gap.enter(Phase.REBALANCE_CALLBACK);
     }
 
-    void callbackEnds(Phase before) {
+    public void callbackEnds(Phase before) {
         long now = watch.ticker.nanos();
         if (gap.inPoll() && gap.current(now) >= NOTABLE_CALLBACK) {
             completed(gap.current(now), now);
@@ -94,14 +92,14 @@ final class PollGapMonitor {
     }
 
     /** The container asks for the assignment when it is done with a batch, so any sleep starts after that. */
-    void workMayHaveEnded() {
+    public void workMayHaveEnded() {
         if (watch.owner.idleBetweenPolls() > 0) {
             workEndedAt = watch.ticker.nanos();
         }
     }
 
     /** The gap in progress. Sleep between polls is left out: the container shortens it so that it never evicts. */
-    long current(long now) {
+    public long current(long now) {
         Long ended = workEndedAt;
         long sleep = ended != null && gap.phase() == Phase.LISTENER
                 ? Math.min(watch.owner.idleBetweenPolls(), now - ended)
@@ -109,7 +107,7 @@ final class PollGapMonitor {
         return Math.max(0, gap.current(now) - Math.max(0, sleep));
     }
 
-    long limit(long now) {
+    public long limit(long now) {
         KeepAlive polls = keepAlive;
         if (polls == null || gap.inPoll()) {
             return clientLimit();
@@ -122,31 +120,31 @@ final class PollGapMonitor {
     }
 
     /** The limit of an ordinary gap. */
-    long usualLimit() {
+    public long usualLimit() {
         KeepAlive polls = keepAlive;
         return polls != null ? polls.limit() : interval;
     }
 
-    double warnShare() {
+    public double warnShare() {
         return warnShare;
     }
 
-    long warnAt(long limit) {
+    public long warnAt(long limit) {
         return Math.round(warnShare * (double) limit);
     }
 
-    boolean isKeptAlive() {
+    public boolean isKeptAlive() {
         KeepAlive polls = keepAlive;
         return polls != null && polls.isActive() && !gap.inPoll();
     }
 
     @Nullable
-    Thread thread() {
+    public Thread thread() {
         return thread;
     }
 
     /** Tells the membership if the client's poll timer may have run out, and returns whether it surely has. */
-    boolean checkOverrun(long now) {
+    public boolean checkOverrun(long now) {
         long unpolled = unpolled(now);
         if (unpolled < nearMiss() || !watch.membership.isSubscribed()) {
             return false;
@@ -166,7 +164,7 @@ final class PollGapMonitor {
     }
 
     /** The watchdog's thread takes its turn. */
-    void tick(long now) {
+    public void tick(long now) {
         gap.look(now, warnAt(interval) / 4, () -> refine(Phase.POLL) != Phase.POLL);
         if (checkOverrun(now)) {
             watch.membership.stillOverrunning(now);
@@ -182,7 +180,7 @@ final class PollGapMonitor {
         }
     }
 
-    void checkKeepAlive() {
+    public void checkKeepAlive() {
         KeepAlive polls = keepAlive;
         if (polls != null && watch.membership.isSubscribed()) {
             polls.check(now -> gap.inPoll() ? 0 : gap.current(now), clientLimit());
@@ -190,7 +188,7 @@ final class PollGapMonitor {
     }
 
     /** The phase, which in a slow gap is as exact as the stack can make it. */
-    Phase phase(long now) {
+    public Phase phase(long now) {
         Sighting last = sightingInThisGap(now);
         Phase entered = gap.phase();
         return last != null && last.entered == entered ? last.seen : entered;

@@ -1,10 +1,14 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.registry;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.diagnosis.SettingsCheck;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.proxy.ConsumerCallRouter;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
@@ -190,7 +194,7 @@ public final class ConsumerRegistry implements AutoCloseable {
         threads.scanner.schedule(() -> FaultGuard.run(task), delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    void announce(WatchdogEvent event) {
+    public void announce(WatchdogEvent event) {
         history.add(event);
         WatchdogLog.event(event);
         threads.events.execute(() -> FaultGuard.run(() -> publisher.accept(event)));

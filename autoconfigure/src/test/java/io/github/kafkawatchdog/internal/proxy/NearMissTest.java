@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.diagnosis;
+package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.report.Phase;
 import java.lang.management.ManagementFactory;
@@ -41,7 +41,7 @@ public final class ThreadReport {
     }
 
     @SuppressWarnings("deprecation") // threadId() needs Java 19
-    List<String> lines() {
+    public List<String> lines() {
         List<String> lines = new ArrayList<>();
         lines.add("thread \"" + thread.getName() + "\" " + thread.getState());
         frames.stream().limit(MOST_FRAMES).forEach(frame -> lines.add("at " + frame));

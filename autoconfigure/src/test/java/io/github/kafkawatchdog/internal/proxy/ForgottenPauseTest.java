@@ -1,7 +1,8 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

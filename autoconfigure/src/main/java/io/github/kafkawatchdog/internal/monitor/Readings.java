@@ -1,7 +1,5 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.monitor;
 
-import io.github.kafkawatchdog.internal.diagnosis.ConsumerSnapshot;
-import io.github.kafkawatchdog.internal.diagnosis.ThreadReport;
 import io.github.kafkawatchdog.internal.diagnosis.WarningTracker;
 import io.github.kafkawatchdog.internal.dispatch.Batch;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
@@ -29,7 +27,7 @@ public final class Readings implements WarningTracker.Scene {
     private final ConsumerMonitor watch;
     private final Map<String, String> settingsInForce;
 
-    Readings(ConsumerMonitor watch) {
+    public Readings(ConsumerMonitor watch) {
         this.watch = watch;
         this.settingsInForce = describe(watch.plan().settings(), watch.plan().client());
     }
@@ -94,7 +92,7 @@ public final class Readings implements WarningTracker.Scene {
         return new ThreadReport(Objects.requireNonNull(watch.pace.thread(), "there is no gap before the first poll"));
     }
 
-    ConsumerSnapshot snapshot(long now) {
+    public ConsumerSnapshot snapshot(long now) {
         PollGapMonitor pace = watch.pace;
         long gap = gap();
         long limit = pace.limit(now);

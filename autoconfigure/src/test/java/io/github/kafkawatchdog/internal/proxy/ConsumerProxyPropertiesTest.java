@@ -1,7 +1,7 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
-import io.github.kafkawatchdog.internal.consumer.ModelledConsumer.Commit;
-import io.github.kafkawatchdog.internal.consumer.ModelledConsumer.Step;
+import io.github.kafkawatchdog.internal.proxy.ModelledConsumer.Commit;
+import io.github.kafkawatchdog.internal.proxy.ModelledConsumer.Step;
 import java.util.List;
 import net.jqwik.api.AfterFailureMode;
 import net.jqwik.api.Arbitraries;

@@ -1,6 +1,9 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.membership.Ledger;
 import java.util.Collection;

@@ -1,8 +1,9 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.Budget;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;

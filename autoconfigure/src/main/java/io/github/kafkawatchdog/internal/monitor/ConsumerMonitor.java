@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.WatchdogEvent;
@@ -8,9 +8,7 @@ import io.github.kafkawatchdog.internal.diagnosis.WarningTracker;
 import io.github.kafkawatchdog.internal.dispatch.Batch;
 import io.github.kafkawatchdog.internal.membership.Ledger;
 import io.github.kafkawatchdog.internal.membership.Membership;
-import io.github.kafkawatchdog.internal.monitor.Backlog;
-import io.github.kafkawatchdog.internal.monitor.Progress;
-import io.github.kafkawatchdog.internal.monitor.Workload;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
@@ -37,20 +35,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConsumerMonitor {
 
-    final Owner owner;
-    final Ticker ticker;
-    final PollGapMonitor pace;
-    final Membership membership;
-    final Ledger ledger = new Ledger();
-    final Workload workload = new Workload();
-    final Backlog backlog;
-    final Progress progress;
+    public final Owner owner;
+    public final Ticker ticker;
+    public final PollGapMonitor pace;
+    public final Membership membership;
+    public final Ledger ledger = new Ledger();
+    public final Workload workload = new Workload();
+    public final Backlog backlog;
+    public final Progress progress;
 
     /** The batch that is out. */
-    volatile @Nullable Batch<?, ?> batch;
+    public volatile @Nullable Batch<?, ?> batch;
 
-    volatile Dispatch dispatch;
-    volatile @Nullable Finding death;
+    public volatile Dispatch dispatch;
+    public volatile @Nullable Finding death;
 
     private final ConsumerId id;
     private final Plan plan;
@@ -65,7 +63,7 @@ public final class ConsumerMonitor {
     private volatile ConsumerMetricsRecorder recorder = ConsumerMetricsRecorder.NONE;
     private volatile @Nullable Long closedAt;
 
-    ConsumerMonitor(
+    public ConsumerMonitor(
             ConsumerId id, Plan plan, Owner owner, ClientMetrics metrics, ConsumerRegistry registry, Ticker ticker) {
         long now = ticker.nanos();
         Advice advice = new Advice(plan);
@@ -114,11 +112,11 @@ public final class ConsumerMonitor {
         death = new Finding(Problem.DEAD, why, restartHelps);
     }
 
-    void countWith(ConsumerMetricsRecorder meters) {
+    public void countWith(ConsumerMetricsRecorder meters) {
         recorder = meters;
     }
 
-    void count(java.util.function.Consumer<ConsumerMetricsRecorder> update) {
+    public void count(java.util.function.Consumer<ConsumerMetricsRecorder> update) {
         try {
             update.accept(recorder);
         } catch (Throwable fault) {
@@ -126,12 +124,12 @@ public final class ConsumerMonitor {
         }
     }
 
-    void commitFailed(CommitFailure kind) {
+    public void commitFailed(CommitFailure kind) {
         ledger.failed(kind);
         count(meters -> meters.commitFailed(kind));
     }
 
-    void noteHandedOut() {
+    public void noteHandedOut() {
         Batch<?, ?> current = batch;
         if (current != null) {
             current.handedOut(toLedger);
@@ -139,18 +137,18 @@ public final class ConsumerMonitor {
     }
 
     @Nullable
-    Long uncommitted() {
+    public Long uncommitted() {
         noteHandedOut();
         return commitsUnseen() ? null : ledger.uncommitted();
     }
 
     /** Whether offsets are committed by the client itself, or by a producer. */
-    boolean commitsUnseen() {
+    public boolean commitsUnseen() {
         return plan.client().autoCommit() || plan.traits().transactionTimeout() != null;
     }
 
     /** Whether the running call may have records of a partition that matches. */
-    boolean isWorkingOn(Predicate<TopicPartition> partitions) {
+    public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
         Batch<?, ?> current = batch;
         if (current == null) {
             // A container that has kept records for itself works on them between empty polls.
@@ -163,19 +161,19 @@ public final class ConsumerMonitor {
         return current.partitions().stream().anyMatch(partitions);
     }
 
-    void givenUp(Collection<TopicPartition> partitions) {
+    public void givenUp(Collection<TopicPartition> partitions) {
         ledger.givenUp(partitions);
         progress.givenUp(partitions);
     }
 
-    void assignedByHand(Set<TopicPartition> partitions) {
+    public void assignedByHand(Set<TopicPartition> partitions) {
         givenUp(membership.report(ticker.nanos()).assignment().stream()
                 .filter(it -> !partitions.contains(it))
                 .toList());
         membership.assignedByHand(partitions);
     }
 
-    void left(boolean closed, @Nullable Long uncommitted) {
+    public void left(boolean closed, @Nullable Long uncommitted) {
         long now = ticker.nanos();
         batch = null;
         workload.polled(false, 0);
@@ -191,17 +189,17 @@ public final class ConsumerMonitor {
         }
     }
 
-    boolean isClosed() {
+    public boolean isClosed() {
         return closedAt != null;
     }
 
-    boolean hasBeenClosedFor(Duration time) {
+    public boolean hasBeenClosedFor(Duration time) {
         Long closed = closedAt;
         return closed != null && ticker.nanos() - closed >= time.toNanos();
     }
 
     /** The watchdog's thread takes its turn. */
-    void tick() {
+    public void tick() {
         long now = ticker.nanos();
         if (!isClosed()) {
             membership.tick(now);
@@ -212,7 +210,7 @@ public final class ConsumerMonitor {
         announce();
     }
 
-    void announce() {
+    public void announce() {
         if (outbox.isEmpty()) {
             return;
         }

@@ -1,9 +1,11 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.diagnosis.SettingsCheck;
 import io.github.kafkawatchdog.internal.dispatch.Batch;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.monitor.PollGapMonitor;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.Dispatch;

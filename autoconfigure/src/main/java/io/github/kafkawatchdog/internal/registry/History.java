@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.registry;
 
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;

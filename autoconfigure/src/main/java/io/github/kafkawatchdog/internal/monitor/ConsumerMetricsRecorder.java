@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.report.CommitFailure;

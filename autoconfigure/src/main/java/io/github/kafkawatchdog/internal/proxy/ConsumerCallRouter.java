@@ -1,7 +1,9 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.support.Calls;
 import java.lang.reflect.Method;
 import java.time.Duration;
@@ -14,7 +16,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Routes each call on a bound consumer to the part that deals with it, and the rest to the client. */
-final class ConsumerCallRouter<K, V> {
+public final class ConsumerCallRouter<K, V> {
 
     private final Consumer<K, V> client;
     private final ConsumerMonitor watch;
@@ -23,7 +25,7 @@ final class ConsumerCallRouter<K, V> {
     private final Commits commits;
     private final DelegatingRebalanceListener bridge;
 
-    ConsumerCallRouter(Consumer<K, V> raw, @Nullable SharedClient<K, V> shared, ConsumerMonitor watch) {
+    public ConsumerCallRouter(Consumer<K, V> raw, @Nullable SharedClient<K, V> shared, ConsumerMonitor watch) {
         this.client = shared != null ? shared.forContainer() : raw;
         this.watch = watch;
         this.dispatcher = new Dispatcher<>(client, watch.plan(), watch.ticker, new Dispatcher.Host() {
@@ -44,19 +46,19 @@ final class ConsumerCallRouter<K, V> {
     }
 
     /** Takes over what happened before the consumer was bound. */
-    void resume(boolean subscribed, Collection<TopicPartition> assignedByHand) {
+    public void resume(boolean subscribed, Collection<TopicPartition> assignedByHand) {
         watch.membership.assignedByHand(assignedByHand);
         if (subscribed) {
             watch.membership.subscribed(watch.ticker.nanos());
         }
     }
 
-    DelegatingRebalanceListener bridge() {
+    public DelegatingRebalanceListener bridge() {
         return bridge;
     }
 
     @Nullable
-    Object invoke(Method method, Object[] args) throws Throwable {
+    public Object invoke(Method method, Object[] args) throws Throwable {
         return switch (method.getName()) {
             case "poll" -> polls.poll(args[0] instanceof Long millis ? Duration.ofMillis(millis) : (Duration) args[0]);
             case "commitSync", "commitAsync" -> {

@@ -1,4 +1,7 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.registry;
+
+import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
+import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 
 /** Where the counting goes. */
 @FunctionalInterface

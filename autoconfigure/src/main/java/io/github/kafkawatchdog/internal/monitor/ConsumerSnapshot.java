@@ -1,6 +1,5 @@
-package io.github.kafkawatchdog.internal.diagnosis;
+package io.github.kafkawatchdog.internal.monitor;
 
-import io.github.kafkawatchdog.internal.monitor.Backlog;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.Phase;

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.consumer;
+package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
@@ -108,11 +108,11 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         onFailure = action;
     }
 
-    Consumer<K, V> client() {
+    public Consumer<K, V> client() {
         return client;
     }
 
-    void bind(ConsumerCallRouter<K, V> to) {
+    public void bind(ConsumerCallRouter<K, V> to) {
         claimed.set(true);
         to.resume(subscribed, subscribed ? List.of() : List.copyOf(client.assignment()));
         decorated = to;
