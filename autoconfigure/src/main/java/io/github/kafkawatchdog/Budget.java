@@ -1,7 +1,6 @@
 package io.github.kafkawatchdog;
 
 import io.github.kafkawatchdog.internal.dispatch.SafeBreak;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * The safe way to stop part-way through a batch.
@@ -21,14 +20,15 @@ public final class Budget {
     /**
      * Yields the records until the budget is spent, then hands the rest back, to be delivered next and not committed.
      * At least one record is always yielded. Where nothing can be handed back, as when the watchdog is off or
-     * observing, every record is yielded. Iterate once, to the end, on the thread that received the records.
+     * observing, every record is yielded, and the log says why, once. Iterate once, to the end, on the thread that
+     * received the records.
      *
-     * @param records a batch listener's {@code List} or {@code ConsumerRecords}, or the result of a watched poll
-     * @param <K> the key type
-     * @param <V> the value type
+     * @param records a batch listener's {@code ConsumerRecords}, its {@code List} of records or of their deserialized
+     *     values, or the result of a watched poll
+     * @param <T> a record, or a record's value
      * @return the records to work on now
      */
-    public static <K, V> Iterable<ConsumerRecord<K, V>> within(Iterable<ConsumerRecord<K, V>> records) {
+    public static <T> Iterable<T> within(Iterable<T> records) {
         return () -> SafeBreak.over(records);
     }
 }

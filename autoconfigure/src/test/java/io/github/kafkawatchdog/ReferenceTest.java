@@ -85,7 +85,8 @@ class ReferenceTest {
                     Calls.consumerProxy(
                             (proxy, method, args) -> method.getName().equals("metrics") ? Map.of() : Set.of()),
                     Map::of);
-            consumers.bind(ConsumerProxy.behind(consumer.metrics()), () -> "orders", ClientSettings.from(Map.of()));
+            consumers.bind(
+                    ConsumerProxy.behind(consumer::metrics).proxy(), () -> "orders", ClientSettings.from(Map.of()));
 
             // Micrometer adds a maximum to each timer.
             List<String> shown = all("^# TYPE (\\w+(?<!_seconds_max) \\w+)", registry.scrape());

@@ -10,7 +10,6 @@ import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -67,9 +66,8 @@ final class DefaultKafkaWatchdog implements KafkaWatchdog {
                     "Consumer '" + name
                             + "' has a group, but its config has no group.id. Give watch() all the settings that it was made with.");
         }
-        Consumer<K, V> seamed = ConsumerProxy.around(consumer, () -> settings);
-        ConsumerProxy<?, ?> seam = Objects.requireNonNull(ConsumerProxy.behind(seamed.metrics()));
-        return registry.bind(seam, () -> name, ClientSettings.from(settings)) != null ? seamed : consumer;
+        ConsumerProxy<K, V> proxy = ConsumerProxy.of(consumer, () -> settings);
+        return registry.bind(proxy, () -> name, ClientSettings.from(settings)) != null ? proxy.consumer() : consumer;
     }
 
     /** By its metrics, since a {@code MockConsumer} always claims a group. */

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.autoconfigure;
 
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -10,13 +11,21 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 
-/** What a native image must keep: two proxies, the methods that they forward or look for, and two files. */
+/** What a native image must keep: its proxies, the methods that they forward or look for, and two files. */
 final class WatchdogRuntimeHints implements RuntimeHintsRegistrar {
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-        hints.proxies().registerJdkProxy(Consumer.class).registerJdkProxy(ConsumerFactory.class);
-        Stream.of(Consumer.class, ConsumerFactory.class, ConsumerRecords.class, AbstractMessageListenerContainer.class)
+        hints.proxies()
+                .registerJdkProxy(Consumer.class)
+                .registerJdkProxy(ConsumerFactory.class)
+                .registerJdkProxy(ConsumerObserver.class);
+        Stream.of(
+                        Consumer.class,
+                        ConsumerObserver.class,
+                        ConsumerFactory.class,
+                        ConsumerRecords.class,
+                        AbstractMessageListenerContainer.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
         hints.resources().registerPattern(Versions.CLIENT_VERSION_FILE).registerPattern("META-INF/shared.beans");
     }

@@ -24,7 +24,7 @@ public final class PausedPolls<K, V> {
 
     public PausedPolls(Consumer<K, V> client, ClientSettings settings) {
         this.client = client;
-        this.background = settings.protocol() == ClientSettings.Protocol.CONSUMER;
+        this.background = !settings.isClassic();
     }
 
     /** Anything that a poll returns after all, because a callback resumed a partition, goes to {@code strays}. */
@@ -39,6 +39,16 @@ public final class PausedPolls<K, V> {
             strays.accept(client.poll(timeout));
         } finally {
             polling = false;
+            resume();
+        }
+    }
+
+    /** Runs a poll that fetches for all but these partitions. */
+    public void pollExcept(Collection<TopicPartition> partitions, Runnable poll) {
+        try {
+            pause(partitions);
+            poll.run();
+        } finally {
             resume();
         }
     }

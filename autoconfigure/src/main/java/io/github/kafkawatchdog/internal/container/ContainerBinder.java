@@ -94,7 +94,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         ConsumerProxy.Found found = ConsumerProxy.behind(container::metrics);
         if (found == null) {
             leaveAlone(parent, UnwatchedContainers.OUT_OF_REACH);
-        } else if (found.seam().claim()) { // unless the watchdog of a child context had the event first
+        } else if (found.proxy().claim()) { // unless the watchdog of a child context had the event first
             try {
                 bind(parent, container, found);
             } catch (RuntimeException | LinkageError e) {
@@ -108,7 +108,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     private void bind(
             MessageListenerContainer parent, KafkaMessageListenerContainer<?, ?> child, ConsumerProxy.Found found) {
-        ConsumerProxy<?, ?> seam = found.seam();
+        ConsumerProxy<?, ?> seam = found.proxy();
         Map<Object, Object> config = ContainerTraits.config(child, seam.factoryConfig());
         boolean decorated = !found.holder().equals(KafkaMessageListenerContainer.class.getName());
         ConsumerSlot slot = ConsumerSlot.of(parent, child, config);

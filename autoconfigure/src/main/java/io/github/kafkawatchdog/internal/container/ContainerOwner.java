@@ -1,7 +1,9 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Traits;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
@@ -52,6 +54,37 @@ final class ContainerOwner implements Owner {
     @Override
     public boolean commitsOnAssignment() {
         return commitsOnAssignment;
+    }
+
+    @Override
+    public List<String> settingsNames(String group) {
+        return RetryTopics.settingsNames(parent, group);
+    }
+
+    @Override
+    public boolean commitsByItself() {
+        return !ContainerTraits.hasManualAcks(properties) || traits.transactionTimeout() != null;
+    }
+
+    @Override
+    public boolean isContainersOwnCall() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                        .dropWhile(name -> !name.equals(ConsumerProxy.class.getName()))
+                        .dropWhile(ConsumerProxy.class.getName()::equals)
+                        .skip(1) // the proxy
+                        .findFirst())
+                .filter(caller -> caller.startsWith(MessageListenerContainer.class.getPackageName() + "."))
+                .isPresent();
+    }
+
+    /** Where the commit is part of a transaction or of the listener's own call, its failure rolls something back. */
+    @Override
+    public boolean retriesBatchIfThisCommitFails() {
+        return traits.batchListener()
+                && !ContainerTraits.hasManualAcks(properties)
+                && ContainerTraits.transactionManager(properties) == null
+                && isContainersOwnCall();
     }
 
     @Override

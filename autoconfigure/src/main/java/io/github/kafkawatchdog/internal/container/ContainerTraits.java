@@ -34,6 +34,9 @@ final class ContainerTraits {
     /** Cloud Stream names a container after a dump of its destination. */
     private static final Pattern STREAM_ID = Pattern.compile("consumerDestinationName='([^']*)'");
 
+    private static final String OUT_OF_ORDER = "out-of-order acks register the whole poll at once";
+    private static final String DECORATED = "a decorator around its consumer may read or copy each batch";
+
     private ContainerTraits() {}
 
     static String listener(MessageListenerContainer container) {
@@ -57,20 +60,21 @@ final class ContainerTraits {
         return config;
     }
 
-    /** A decorator between the container and the seam may read or copy a whole batch before the container sees it. */
+    /** A decorator between the container and the proxy may read or copy a whole batch before the container sees it. */
     static Traits of(AbstractMessageListenerContainer<?, ?> container, boolean decorated) {
         ContainerProperties properties = container.getContainerProperties();
         boolean batch = properties.getMessageListener() instanceof BatchMessageListener;
         boolean outOfOrder = properties.isAsyncAcks() || repliesLater(properties.getMessageListener());
         Duration transaction = transactionTimeout(properties);
-        boolean takesBack =
-                batch && !decorated && !outOfOrder && commitsOnlyWhatWasKept(container, transaction != null);
+
         return new Traits(
                 true,
                 batch,
                 batch ? "a batch listener" : whyNoCut(container, outOfOrder, decorated),
                 batch && properties.isSubBatchPerPartition(),
-                takesBack,
+                batch
+                        ? whyNoHandBack(container, outOfOrder, decorated, transaction != null)
+                        : "it is a record listener",
                 transaction);
     }
 
@@ -78,9 +82,9 @@ final class ContainerTraits {
             AbstractMessageListenerContainer<?, ?> container, boolean outOfOrder, boolean decorated) {
         ContainerProperties properties = container.getContainerProperties();
         if (outOfOrder) {
-            return "out-of-order acks register the whole poll at once";
+            return OUT_OF_ORDER;
         } else if (decorated) {
-            return "a decorator around its consumer may read or copy each batch";
+            return DECORATED;
         } else if (!seeksAfterErrors(container)) {
             return "its error handler does not seek, so the container keeps the rest of a batch itself";
         } else if (properties.isPauseImmediate()) {
@@ -108,17 +112,31 @@ final class ContainerTraits {
      * A container that has copied a batch commits the copy's end, handed-back records included. That can be corrected
      * only if it passes the consumer, which a transaction's does not, and does so before those records are out again.
      */
-    private static boolean commitsOnlyWhatWasKept(
-            AbstractMessageListenerContainer<?, ?> container, boolean inTransaction) {
+    private static @Nullable String whyNoHandBack(
+            AbstractMessageListenerContainer<?, ?> container,
+            boolean outOfOrder,
+            boolean decorated,
+            boolean inTransaction) {
         ContainerProperties properties = container.getContainerProperties();
-        AckMode ackMode = properties.getAckMode();
         boolean mayCopy = !SHOWS_BATCH_INTERCEPTOR
                 || container.getBatchInterceptor() != null
                 || properties.isSubBatchPerPartition();
-        if (inTransaction) {
-            return !mayCopy && ackMode != AckMode.MANUAL && ackMode != AckMode.MANUAL_IMMEDIATE;
+        if (outOfOrder) {
+            return OUT_OF_ORDER;
+        } else if (decorated) {
+            return DECORATED;
+        } else if (inTransaction && hasManualAcks(properties)) {
+            return "a manual ack sends its offsets to the Kafka transaction, where they cannot be corrected";
+        } else if (mayCopy
+                && (inTransaction || properties.getAckMode() != AckMode.BATCH || !seeksAfterErrors(container))) {
+            return "the container may commit a copy of the batch (a batch interceptor, subBatchPerPartition or Boot 3.5),"
+                    + " which can be corrected only under AckMode.BATCH, with an error handler that seeks and no Kafka transaction";
         }
-        return !mayCopy || (ackMode == AckMode.BATCH && seeksAfterErrors(container));
+        return null;
+    }
+
+    static boolean hasManualAcks(ContainerProperties properties) {
+        return properties.getAckMode() == AckMode.MANUAL || properties.getAckMode() == AckMode.MANUAL_IMMEDIATE;
     }
 
     private static boolean seeksAfterErrors(AbstractMessageListenerContainer<?, ?> container) {
@@ -127,11 +145,14 @@ final class ContainerTraits {
     }
 
     @SuppressWarnings({"deprecation", "removal"}) // the container still honours the older setter
-    private static @Nullable Duration transactionTimeout(ContainerProperties properties) {
-        Object manager = properties.getKafkaAwareTransactionManager() != null
+    static @Nullable Object transactionManager(ContainerProperties properties) {
+        return properties.getKafkaAwareTransactionManager() != null
                 ? properties.getKafkaAwareTransactionManager()
                 : properties.getTransactionManager();
-        if (!(manager instanceof KafkaAwareTransactionManager<?, ?> kafka)) {
+    }
+
+    private static @Nullable Duration transactionTimeout(ContainerProperties properties) {
+        if (!(transactionManager(properties) instanceof KafkaAwareTransactionManager<?, ?> kafka)) {
             return null;
         }
         String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;

@@ -4,6 +4,7 @@ import io.github.kafkawatchdog.event.Recovery;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.monitor.ConsumerSnapshot;
+import io.github.kafkawatchdog.internal.monitor.Readings;
 import io.github.kafkawatchdog.internal.monitor.ThreadReport;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.Finding;
@@ -18,35 +19,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Turns findings into one {@link Warning} when a problem begins and one {@link Recovery} when it ends. */
 public final class WarningTracker {
 
-    /** What a warning says beyond its finding. Asked only when one is due. */
-    public interface Scene {
-        ThreadReport thread();
-
-        @Nullable
-        InHand inHand();
-    }
-
     private final ConsumerId id;
-    private final Advice advice;
+
     private final Map<Problem, Long> open = new EnumMap<>(Problem.class);
 
-    public WarningTracker(ConsumerId id, Advice advice) {
+    public WarningTracker(ConsumerId id) {
         this.id = id;
-        this.advice = advice;
     }
 
-    public synchronized void update(ConsumerSnapshot snapshot, Scene scene, long now, Queue<WatchdogEvent> outbox) {
+    public synchronized void update(
+            ConsumerSnapshot snapshot, Readings scene, Advice advice, long now, Queue<WatchdogEvent> outbox) {
         Set<Problem> present = EnumSet.noneOf(Problem.class);
         for (Finding finding : snapshot.findings()) {
             // A gap past its limit is the same episode as before, and the P99 is only the echo of gaps warned of.
             Problem problem = finding.problem() == Problem.PAST_LIMIT ? Problem.SLOW_GAP : finding.problem();
             if (problem != Problem.SLOW_P99 && present.add(problem) && open.putIfAbsent(problem, now) == null) {
-                outbox.add(warning(problem, finding.detail(), snapshot, scene));
+                outbox.add(warning(problem, finding.detail(), snapshot, scene, advice));
             }
         }
         // One slow gap after another is one episode.
@@ -69,7 +61,7 @@ public final class WarningTracker {
         });
     }
 
-    private Warning warning(Problem problem, String detail, ConsumerSnapshot snapshot, Scene scene) {
+    private Warning warning(Problem problem, String detail, ConsumerSnapshot snapshot, Readings scene, Advice advice) {
         if (problem != Problem.SLOW_GAP) {
             return new Warning(
                     id,

@@ -1,5 +1,7 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
+import io.github.kafkawatchdog.internal.client.DeliveredRecords;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.report.InHand;
 import java.util.Collections;
 import java.util.HashMap;
@@ -16,47 +18,48 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one poll of the decorated consumer returns: a stretch of each of some runs.
+ * What one poll of a protected consumer returns: a range of the records of each of some partitions.
  *
  * <p>Every view is live, because a container reads the batch again after the listener, to learn what to commit. Only
- * the consumer's thread changes it. The watchdog's thread reads {@link #inHand} and {@link #handedOut} for its reports
- * without a lock, and may see them a record late.
+ * the consumer's thread changes it, and any number of threads may read it, as a parallel stream does.
  */
-public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits CutBatch, Slice {
+abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements DeliveredRecords permits CutBatch, Slice {
 
     final List<Part<K, V>> parts;
 
     /** Set at the next poll. From then on the batch no longer changes. */
     boolean sealed;
 
-    @Nullable
-    ConsumerRecord<K, V> lastYielded;
+    /** Whether anyone has asked for {@link #nextOffsets}, and may have kept them. */
+    volatile boolean offsetsRead;
 
     private final @Nullable ConsumerRecords<K, V> freshPoll;
-    private @Nullable Map<TopicPartition, Part<K, V>> byPartition;
+    private @Nullable ConsumerRecord<K, V> lastYielded;
 
-    /** The records of one run from {@code from} up to {@code to} have been handed out. */
+    /** Published only when it is complete. */
+    private volatile @Nullable Map<TopicPartition, Part<K, V>> byPartition;
+
+    /** The records of one partition from index {@code from} up to {@code to} have been delivered. */
     static final class Part<K, V> {
-        final PartitionRecords<K, V> run;
+
+        final PartitionRecords<K, V> source;
         final int from;
         int to;
 
-        Part(PartitionRecords<K, V> run) {
-            this.run = run;
-            this.from = run.next;
-            this.to = run.next;
+        /** How far the tracker knows of it. */
+        int reported;
+
+        Part(PartitionRecords<K, V> source) {
+            this.source = source;
+            this.from = source.next;
+            this.to = source.next;
+            this.reported = source.next;
         }
 
-        void handOutUpTo(int index) {
+        void deliverUpTo(int index) {
             to = index;
-            run.next = index;
+            source.next = index;
         }
-    }
-
-    /** Receives one partition's first offset handed out, and the offset after its last. */
-    @FunctionalInterface
-    public interface Stretch {
-        void accept(TopicPartition partition, long from, long to);
     }
 
     @SuppressWarnings({"deprecation", "removal"}) // the only constructor that client 3.9 has
@@ -72,20 +75,42 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
     /** Called before records are shown other than through the iterator. */
     abstract void beforeListing();
 
+    /** Tells the tracker what has been delivered since the last time. */
+    final void reportTo(OffsetTracker offsets) {
+        for (Part<K, V> part : parts) {
+            if (part.reported < part.to && !part.source.released) {
+                ConsumerRecord<K, V> last = part.source.records.get(part.to - 1);
+                offsets.delivered(
+                        part.source.partition, last.offset() + 1, part.source.offsetAt(part.to), last.leaderEpoch());
+                part.reported = part.to;
+            }
+        }
+    }
+
+    /** How many delivered records the tracker has not been told of. */
+    final int unreported() {
+        return parts.stream()
+                .mapToInt(part -> part.source.released ? 0 : Math.max(0, part.to - part.reported))
+                .sum();
+    }
+
     @Override
     public final List<ConsumerRecord<K, V>> records(TopicPartition partition) {
         beforeListing();
         Part<K, V> part = part(partition);
-        return part != null ? part.run.records.subList(part.from, part.to) : List.of();
+        return part != null ? part.source.range(part.from, part.to) : List.of();
     }
 
     @Override
     public final Iterable<ConsumerRecord<K, V>> records(String topic) {
+        if (topic == null) {
+            throw new IllegalArgumentException("Topic must be non-null.");
+        }
         beforeListing();
-        return parts.stream()
-                .filter(part -> topic.equals(part.run.partition.topic()))
-                .flatMap(part -> part.run.records.subList(part.from, part.to).stream())
+        List<Part<K, V>> ofTopic = parts.stream()
+                .filter(part -> topic.equals(part.source.partition.topic()))
                 .toList();
+        return ofTopic.isEmpty() ? List.of() : () -> new Walk(ofTopic);
     }
 
     @Override
@@ -93,7 +118,7 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         Set<TopicPartition> partitions = new LinkedHashSet<>();
         for (Part<K, V> part : parts) {
             if (end(part) > part.from) {
-                partitions.add(part.run.partition);
+                partitions.add(part.source.partition);
             }
         }
         return Collections.unmodifiableSet(partitions);
@@ -104,7 +129,8 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         return size();
     }
 
-    final int size() {
+    @Override
+    public final int size() {
         int count = 0;
         for (Part<K, V> part : parts) {
             count += end(part) - part.from;
@@ -117,9 +143,10 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         return size() == 0;
     }
 
-    /** Agrees with what has been handed out so far. */
+    /** Agrees with what has been delivered so far. */
     @SuppressWarnings("MissingOverride") // client 3.9 has no such method, and never calls this one
     public final Map<TopicPartition, OffsetAndMetadata> nextOffsets() {
+        offsetsRead = true;
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         if (freshPoll != null) {
             // Partitions where the client only moved past markers.
@@ -128,72 +155,82 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
         }
         for (Part<K, V> part : parts) {
             if (part.to > part.from) {
-                offsets.put(part.run.partition, part.run.nextOffsetAt(part.to));
+                offsets.put(part.source.partition, part.source.nextOffsetAt(part.to));
             }
         }
         return Collections.unmodifiableMap(offsets);
     }
 
-    /** Whether this is the first batch of its client poll. */
-    public final boolean isFresh() {
+    @Override
+    public final boolean isFirstOfItsPoll() {
         return freshPoll != null;
     }
 
-    public final void handedOut(Stretch stretch) {
+    @Override
+    public final void forEachRange(RangeConsumer action) {
         for (Part<K, V> part : parts) {
             int to = part.to;
             if (to > part.from) {
-                List<ConsumerRecord<K, V>> records = part.run.records;
-                stretch.accept(
-                        part.run.partition,
-                        records.get(part.from).offset(),
-                        records.get(to - 1).offset() + 1);
+                PartitionRecords<K, V> source = part.source;
+                action.accept(source.partition, source.offsetAt(part.from), source.offsetAt(to - 1) + 1);
             }
         }
     }
 
-    /** Returns the record last yielded or, if one call has them all, the first. */
+    @Override
     public final InHand inHand(boolean oneCall) {
         ConsumerRecord<K, V> record = lastYielded;
         if (record != null && !oneCall) {
             return new InHand(record.topic(), record.partition(), record.offset(), 1);
         }
         Part<K, V> first = parts.get(0);
-        record = first.run.records.get(first.from);
+        record = first.source.records.get(first.from);
         return new InHand(record.topic(), record.partition(), record.offset(), size());
     }
 
-    final @Nullable Part<K, V> part(TopicPartition partition) {
-        if (byPartition == null) {
-            byPartition = new HashMap<>();
+    private @Nullable Part<K, V> part(TopicPartition partition) {
+        Map<TopicPartition, Part<K, V>> index = byPartition;
+        if (index == null) {
+            index = new HashMap<>();
             for (Part<K, V> part : parts) {
-                byPartition.put(part.run.partition, part);
+                index.put(part.source.partition, part);
             }
+            byPartition = index;
         }
-        return byPartition.get(partition);
+        return index.get(partition);
     }
 
-    /** Walks the parts in order. A subclass decides whether a part grows when the walk reaches its end. */
+    /** Walks some parts in order. A subclass decides whether a part grows when the walk reaches its end. */
     class Walk implements Iterator<ConsumerRecord<K, V>> {
 
+        private final List<Part<K, V>> walked;
         private int partIndex;
-        private Part<K, V> part = parts.get(0);
-        private int index = part.from;
+        private Part<K, V> part;
+        private int index;
         private boolean promised;
+
+        Walk(List<Part<K, V>> walked) {
+            this.walked = walked;
+            this.part = walked.get(0);
+            this.index = part.from;
+        }
 
         boolean mayGrow(Part<K, V> reached) {
             return false;
         }
+
+        void grown(Part<K, V> reached, int to) {}
 
         @Override
         public final boolean hasNext() {
             while (!promised) {
                 promised = index < part.to || mayGrow(part);
                 if (!promised) {
-                    if (partIndex == parts.size() - 1) {
+                    part.source.endSpan();
+                    if (partIndex == walked.size() - 1) {
                         return false;
                     }
-                    part = parts.get(++partIndex);
+                    part = walked.get(++partIndex);
                     index = part.from;
                 }
             }
@@ -206,14 +243,12 @@ public abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> permits C
                 throw new NoSuchElementException();
             }
             promised = false;
-            ConsumerRecord<K, V> record = part.run.records.get(index++);
+            ConsumerRecord<K, V> record = part.source.yieldAt(index++);
             if (index > part.to) {
                 grown(part, index);
             }
             lastYielded = record;
             return record;
         }
-
-        void grown(Part<K, V> reached, int to) {}
     }
 }

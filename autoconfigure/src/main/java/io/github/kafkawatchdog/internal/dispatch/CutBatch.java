@@ -8,7 +8,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A batch whose iterator ends early once its time is up. A record counts as handed out when an iterator yields it, so
+ * A batch whose iterator ends early once its time is up. A record counts as delivered when an iterator yields it, so
  * whatever the container does not reach stays held. A second iterator yields the same records again, and then goes on.
  */
 final class CutBatch<K, V> extends Batch<K, V> {
@@ -33,28 +33,28 @@ final class CutBatch<K, V> extends Batch<K, V> {
     }
 
     /** Whether someone took the records as lists, which no cut reaches. */
-    boolean wasListed() {
+    synchronized boolean wasListed() {
         return listed;
     }
 
     @Override
     int end(Part<K, V> part) {
-        return cut || sealed || part.run.released ? part.to : part.run.size;
+        return cut || sealed || part.source.released ? part.to : part.source.size;
     }
 
     @Override
-    void beforeListing() {
-        if (!cut && !sealed) {
+    synchronized void beforeListing() {
+        if (!cut && !sealed && !listed) {
             listed = true;
             for (Part<K, V> part : parts) {
-                part.handOutUpTo(end(part));
+                part.deliverUpTo(end(part));
             }
         }
     }
 
     @Override
     public Iterator<ConsumerRecord<K, V>> iterator() {
-        return new Walk() {
+        return new Walk(parts) {
             @Override
             boolean mayGrow(Part<K, V> reached) {
                 if (reached.to == end(reached)) {
@@ -72,7 +72,7 @@ final class CutBatch<K, V> extends Batch<K, V> {
             void grown(Part<K, V> reached, int to) {
                 started = true;
                 if (!sealed) {
-                    reached.handOutUpTo(to);
+                    reached.deliverUpTo(to);
                 }
             }
         };

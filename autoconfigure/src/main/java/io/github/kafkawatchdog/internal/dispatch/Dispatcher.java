@@ -1,28 +1,30 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.PausedPolls;
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
-import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.Dispatch;
+import io.github.kafkawatchdog.report.InHand;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands between a client and the code that polls it, and hands out each client poll a part at a time.
+ * Stands between a client and the code that polls it, and delivers each client poll a part at a time.
  *
- * <p>Whatever the client returns goes into {@link HeldRecords} before anything else can happen, so no exception loses it.
- * Between two parts the client is polled with its partitions paused. Every call that reads or moves a position passes
- * through here, so that to the caller, held records look as if they had never been fetched.
+ * <p>Whatever the client returns goes into {@link HeldRecords} before anything else can happen, so no exception loses
+ * it. Between two parts the client is polled with its partitions paused. This class decides which records go out and
+ * when, and tells {@link OffsetTracker}; what that means for positions and commits is the tracker's to say.
  *
  * <p>Like the client, this class is for one thread at a time.
  */
@@ -34,104 +36,122 @@ public final class Dispatcher<K, V> {
     /** While the group rebalances, cuts come this many times as often. */
     private static final int HURRY = 10;
 
-    /** What the dispatcher needs from its surroundings. Neither method may throw. */
-    public interface Host {
-        /** Whether the member is known to have a join in flight. */
-        boolean isJoining();
-
-        /** The batch ends before the client's poll does, so the caller's next poll is an extra one. */
-        void cut();
-    }
-
     private final Consumer<K, V> client;
-    private final Plan plan;
-    private final Ticker ticker;
-    private final Host host;
-    private final Runnable onCut;
+    private final OffsetTracker offsets;
+    private final StartOffsetCommitter startOffsets;
+    private final ConsumerContext context;
     private final HeldRecords<K, V> held;
+    private final RetryOrder retries = new RetryOrder();
     private final PausedPolls<K, V> pausedPolls;
+    private final HandBacks handBacks;
     private final Slicer<K, V> slicer;
+    private final Runnable onCut = this::cut;
 
-    private volatile Dispatch dispatch;
-    private @Nullable Batch<K, V> batch;
+    private volatile @Nullable Batch<K, V> batch;
+    private volatile int heldCount;
     private boolean mustRewind;
-    private boolean joining;
-    private long joiningSince;
+    private boolean mustNotHold;
+    private boolean explainedWhole;
+    private @Nullable Long joiningSince;
 
-    public Dispatcher(Consumer<K, V> client, Plan plan, Ticker ticker, Host host) {
+    public Dispatcher(
+            Consumer<K, V> client, OffsetTracker offsets, StartOffsetCommitter startOffsets, ConsumerContext context) {
         this.client = client;
-        this.plan = plan;
-        this.ticker = ticker;
-        this.host = host;
-        this.onCut = host::cut;
-        this.held = new HeldRecords<>(client);
-        this.pausedPolls = new PausedPolls<>(client, plan.client());
-        this.slicer = new Slicer<>(plan, held, ticker, onCut);
-        this.dispatch = plan.dispatch();
+        this.offsets = offsets;
+        this.startOffsets = startOffsets;
+        this.context = context;
+        this.held = new HeldRecords<>(client, offsets);
+        this.pausedPolls = new PausedPolls<>(client, context.plan().client());
+        this.handBacks = new HandBacks(offsets, context, () -> {
+            alignIfCommitsInBackground();
+            cut();
+        });
+        this.slicer = new Slicer<>(context, handBacks);
     }
 
     /**
-     * Ends the batch that is out, and returns how many records it came to. Call it before each {@link #poll}.
+     * Ends the batch that is out. Call it before each {@link #poll}.
      *
      * @param work the time that the caller has worked since the last poll
      * @param overran whether the gap passed its limit, so that another member may own the held records
      */
-    public int endBatch(long work, boolean overran) {
-        int count = seal(false);
-        slicer.worked(count, work);
+    public void endBatch(long work, boolean overran) {
         mustRewind |= overran;
-        slicer.alignIfCommitsInBackground();
+        slicer.worked(seal(false), work);
+        offsets.finished();
+        heldCount = held.count();
+        alignIfCommitsInBackground();
         held.prune();
-        return count;
     }
 
-    /** Polls like the client. {@code work} is as for {@link #endBatch}. */
-    public ConsumerRecords<K, V> poll(Duration timeout, long work) {
-        pausedPolls.resume();
-        if (mustRewind) {
-            held.rewind();
-            mustRewind = false;
-        }
-        Duration linger = Duration.ofNanos(work / LINGER_SHARE);
-        if (held.count() > 0) {
-            Set<TopicPartition> paused = client.paused();
-            if (held.anyOutside(paused)) {
-                if (!stayInGroup(linger, timeout)) {
-                    return ConsumerRecords.empty();
-                }
-                if (held.count() > 0) {
-                    return serve(client.paused(), null);
-                }
-            } else if (paused.containsAll(client.assignment())) {
-                pollPaused(timeout);
-                return serve(client.paused(), null);
-            } else {
-                // Only paused partitions have records here. They go back, so that the others can be fetched.
+    /**
+     * Polls like the client. {@code work} is as for {@link #endBatch}.
+     *
+     * @param fetch polls the client in the way that the caller did
+     */
+    public ConsumerRecords<K, V> poll(Duration timeout, long work, Function<Duration, ConsumerRecords<K, V>> fetch) {
+        try {
+            pausedPolls.resume();
+            if (mustRewind) {
                 held.rewind();
+                mustRewind = false;
             }
-        } else if (needsOwnPoll(work)) {
-            pollPaused(Duration.ZERO);
-            if (held.count() > 0) {
-                return serve(client.paused(), null);
+            if (held.count() == 0 && needsOwnPoll(work)) {
+                pollPaused(Duration.ZERO);
             }
+            return held.count() > 0 ? pollWhileHolding(timeout, work, fetch) : fetchAfresh(timeout, fetch);
+        } finally {
+            heldCount = held.count();
         }
-        return fetch(timeout);
     }
 
     /** Under {@code group.protocol=consumer}, a poll that is served from the buffer may not restart the clock. */
     private boolean needsOwnPoll(long work) {
-        return dispatch != Dispatch.OBSERVED
-                && plan.client().protocol() == ClientSettings.Protocol.CONSUMER
-                && work >= plan.cutAfter();
+        Plan plan = context.plan();
+        return plan.dispatch() != Dispatch.OBSERVED && !plan.client().isClassic() && work >= plan.cutAfter();
+    }
+
+    private ConsumerRecords<K, V> fetchAfresh(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
+        ConsumerRecords<K, V> polled = fetch.apply(timeout);
+        take(polled);
+        if (held.count() == 0) {
+            return polled;
+        }
+        ConsumerRecords<K, V> served = serve(Set.of(), polled);
+        return context.plan().dispatch() == Dispatch.OBSERVED ? new ObservedBatch<>(polled) : served;
+    }
+
+    private ConsumerRecords<K, V> pollWhileHolding(
+            Duration timeout, long work, Function<Duration, ConsumerRecords<K, V>> fetch) {
+        Set<TopicPartition> paused = client.paused();
+        boolean ready = held.anyOutside(paused);
+        if (ready && Thread.currentThread().isInterrupted()) {
+            // The client would throw. Without the watchdog, these records would have gone out before this poll.
+            mustNotHold = true;
+            return serve(paused, null);
+        }
+        Duration wait = ready ? retries.timeToWait(held, paused, context.ticker()) : timeout;
+        if (ready && wait.isZero()) {
+            return stayInGroup(Duration.ofNanos(work / LINGER_SHARE), timeout)
+                    ? serve(client.paused(), null)
+                    : ConsumerRecords.empty();
+        }
+        // What is held cannot go out yet. It stays, since the broker may not have it any more, and the rest is fetched.
+        alignIfAutoCommit();
+        pausedPolls.pollExcept(held.partitions(), () -> take(fetch.apply(shorter(wait, timeout))));
+        paused = client.paused();
+        return retries.timeToWait(held, paused, context.ticker()).isZero()
+                ? serve(paused, null)
+                : ConsumerRecords.empty();
     }
 
     /** Polls paused, and returns whether records may go out now. */
     private boolean stayInGroup(Duration linger, Duration timeout) {
-        long start = ticker.nanos();
-        pollPaused(linger.compareTo(timeout) < 0 ? linger : timeout);
+        long start = context.ticker().nanos();
+        pollPaused(shorter(linger, timeout));
         // A slice would hold up each step of a rebalance, so a prompt one is seen through first.
-        while (dispatch == Dispatch.SLICED && isJoiningPromptly() && held.count() > 0) {
-            if (Duration.ofNanos(ticker.nanos() - start).compareTo(timeout) >= 0) {
+        while (context.plan().dispatch() == Dispatch.SLICED && isJoiningPromptly() && held.count() > 0) {
+            if (Duration.ofNanos(context.ticker().nanos() - start).compareTo(timeout) >= 0) {
                 return false;
             }
             pollPaused(Duration.ofMillis(20));
@@ -140,114 +160,131 @@ public final class Dispatcher<K, V> {
     }
 
     private boolean isJoiningPromptly() {
-        boolean was = joining;
-        joining = host.isJoining();
-        if (joining && !was) {
-            joiningSince = ticker.nanos();
-        }
-        return joining && ticker.nanos() - joiningSince < plan.rebalanceRound();
+        long now = context.ticker().nanos();
+        joiningSince = !context.joins().checkJoining() ? null : joiningSince != null ? joiningSince : (Long) now;
+        return joiningSince != null && now - joiningSince < context.plan().rebalanceRound();
     }
 
-    private void pollPaused(Duration timeout) {
+    /** Restarts the client's clock and answers a rebalance, without fetching. */
+    public void pollPaused(Duration timeout) {
         alignIfAutoCommit();
         pausedPolls.poll(timeout, this::take);
     }
 
-    private ConsumerRecords<K, V> fetch(Duration timeout) {
-        boolean fresh = held.count() == 0;
-        alignIfAutoCommit();
-        held.prune();
-        ConsumerRecords<K, V> polled = client.poll(timeout);
-        take(polled);
-        if (held.count() == 0) {
-            return polled;
-        }
-        return serve(fresh ? Set.of() : client.paused(), polled);
-    }
-
     private void take(@Nullable ConsumerRecords<K, V> polled) {
-        if (polled != null && !polled.isEmpty()) { // a mocked client returns null
-            held.add(polled);
+        if (polled == null || polled.isEmpty()) { // a mocked client returns null
+            return;
         }
+        held.add(polled);
+        if (context.plan().dispatch() != Dispatch.OBSERVED && !startOffsets.makeResumable(polled.partitions())) {
+            mustNotHold = true;
+            if (!explainedWhole) {
+                explainedWhole = true;
+                context.observer()
+                        .notice(
+                                "A poll goes out whole, as without the watchdog, while its group has no committed offset for a partition: under this auto.offset.reset, a restart would skip any records held back.");
+            }
+        }
+        context.observer().fetched(polled);
     }
 
     private ConsumerRecords<K, V> serve(Set<TopicPartition> paused, @Nullable ConsumerRecords<K, V> polled) {
-        List<Batch.Part<K, V>> parts = new ArrayList<>(held.runs().size());
-        for (PartitionRecords<K, V> run : held.runs()) {
-            if (run.held() > 0 && !paused.contains(run.partition)) {
-                parts.add(new Batch.Part<>(run));
+        List<Batch.Part<K, V>> parts = new ArrayList<>(held.all().size());
+        for (PartitionRecords<K, V> records : held.all()) {
+            if (records.held() > 0 && !paused.contains(records.partition)) {
+                parts.add(new Batch.Part<>(records));
             }
         }
         if (parts.isEmpty()) {
             return ConsumerRecords.empty();
         }
-        if (dispatch == Dispatch.CUT) {
-            long cutAfter = host.isJoining() ? plan.cutAfter() / HURRY : plan.cutAfter();
-            batch = new CutBatch<>(parts, polled, ticker, cutAfter, onCut);
+        retries.arrange(parts);
+        Plan plan = context.plan();
+        boolean whole = mustNotHold || plan.dispatch() == Dispatch.OBSERVED;
+        mustNotHold = false;
+        Batch<K, V> served;
+        if (plan.dispatch() == Dispatch.CUT && !whole) {
+            long cutAfter = context.joins().checkJoining() ? plan.cutAfter() / HURRY : plan.cutAfter();
+            served = new CutBatch<>(parts, polled, context.ticker(), cutAfter, onCut);
         } else {
-            batch = dispatch == Dispatch.OBSERVED ? Slicer.whole(parts, polled) : slicer.slice(parts, polled);
+            served = slice(parts, polled, whole);
         }
-        return batch;
+        batch = served;
+        return served;
     }
 
+    private Slice<K, V> slice(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled, boolean whole) {
+        Slice<K, V> slice = whole ? slicer.whole(parts, polled) : slicer.slice(parts, polled);
+        slice.reportTo(offsets);
+        try {
+            alignIfCommitsInBackground();
+        } catch (RuntimeException seekFailed) {
+            // The client may commit its position at any moment now, so all that it covers has to go out.
+            slice = slicer.whole(parts, polled);
+            slice.reportTo(offsets);
+        }
+        handBacks.offer(slice, !whole);
+        if (!whole && held.count() > 0) {
+            cut();
+        }
+        return slice;
+    }
+
+    private void cut() {
+        context.owner().skipIdle(true);
+        context.observer().cut();
+    }
+
+    /** Returns how many records the batch came to. */
     private int seal(boolean stopping) {
+        context.owner().skipIdle(false);
         Batch<K, V> ended = batch;
         if (ended == null) {
             return 0;
         }
+        ended.reportTo(offsets);
         batch = null;
-        if (ended instanceof Slice<K, V> slice && plan.traits().container() && dispatch != Dispatch.OBSERVED) {
-            slice.takeBackIfAbandoned(stopping);
+        if (ended instanceof Slice<K, V> slice && context.plan().protectsAContainer() && slice.wasAbandoned(stopping)) {
+            slice.parts.stream()
+                    .filter(part -> !part.source.released)
+                    .forEach(part -> slice.takeBack(part, part.from, offsets));
         }
         ended.sealed = true;
         if (ended instanceof CutBatch<K, V> cut && cut.wasListed()) {
-            dispatch = Dispatch.SLICED;
+            context.changePlan(context.plan().slicedBecause("something reads its batches as lists"));
         }
         return ended.size();
     }
 
-    /** Auto-commit reads the client's own positions, in its polls and at close. */
-    private void alignIfAutoCommit() {
-        if (plan.client().autoCommit()) {
+    /** Auto-commit reads the client's own positions: in its polls, at an assignment by hand, and at close. */
+    public void alignIfAutoCommit() {
+        if (context.plan().client().autoCommit()) {
             held.alignClient();
         }
     }
 
-    public Dispatch dispatch() {
-        return dispatch;
-    }
-
-    public int held() {
-        return held.count();
-    }
-
-    public long fixedCost() {
-        return slicer.fixedCost();
-    }
-
-    /** Returns the partition's position if it is not the client's own. */
-    public @Nullable OffsetAndMetadata position(TopicPartition partition) {
-        return held.position(partition);
-    }
-
-    /** Returns what to commit in place of {@code offsets}. Null, in and out, stands for the client's own positions. */
-    public @Nullable Map<TopicPartition, OffsetAndMetadata> toCommit(
-            @Nullable Map<TopicPartition, OffsetAndMetadata> offsets) {
-        return offsets == null
-                ? held.positions()
-                : held.handedBack.clamp(offsets, batch instanceof Slice<K, V> out ? out : null);
-    }
-
-    /** The caller's seek has succeeded. The other partitions are rewound too, so that the sought one comes next. */
-    public void sought(Collection<TopicPartition> partitions) {
-        if (dispatch == Dispatch.OBSERVED) {
-            return;
+    private void alignIfCommitsInBackground() {
+        if (context.plan().client().commitsInBackground()) {
+            held.alignClient();
         }
-        for (TopicPartition partition : partitions) {
-            if (held.sought(partition)) {
-                mustRewind = true;
-                slicer.sought();
+    }
+
+    /** A cut batch grows as it is read, so call this before anything that uses the tracker. */
+    public void reportDelivered() {
+        if (batch instanceof CutBatch<K, V> cut) {
+            cut.reportTo(offsets);
+        }
+    }
+
+    /** The caller's seek has succeeded. An offset below zero stands for either end. */
+    public void sought(TopicPartition partition, long offset) {
+        PartitionRecords<K, V> records = held.of(partition);
+        if (records != null) {
+            if (offset >= 0 && offset < records.end()) {
+                retries.soughtBack(partition);
             }
+            slicer.sought();
+            held.release(partition);
         }
     }
 
@@ -260,20 +297,20 @@ public final class Dispatcher<K, V> {
         return pausedPolls.pausedByOthers();
     }
 
+    public void groupMetadataAsked() {
+        handBacks.groupMetadataAsked();
+    }
+
     /** The user's assigned callback has returned. */
     public void assigned(Collection<TopicPartition> partitions) {
-        joining = false;
+        joiningSince = null;
         pausedPolls.assigned(partitions);
     }
 
-    /** The user's revoked or lost callback has returned. */
+    /** The user's revoked or lost callback has returned, or an assignment by hand has dropped these partitions. */
     public void givenUp(Collection<TopicPartition> partitions) {
         held.givenUp(partitions);
-    }
-
-    /** The subscription or the assignment is about to change. */
-    public void rewind() {
-        held.rewind();
+        retries.forget(partitions);
     }
 
     /** The consumer is about to unsubscribe or close. Its callbacks may still commit or ask for positions. */
@@ -282,12 +319,38 @@ public final class Dispatcher<K, V> {
         alignIfAutoCommit();
     }
 
-    /** Polls paused on the way out, to finish a rebalance. */
-    public void pollWhileLeaving(Duration timeout) {
-        pollPaused(timeout);
-    }
-
     public void left() {
         held.clear();
+        heldCount = 0;
+    }
+
+    /** Whether the running call may have records of a partition that matches. */
+    public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
+        Batch<K, V> current = batch;
+        if (current instanceof CutBatch) {
+            InHand record = current.inHand(false);
+            return partitions.test(new TopicPartition(record.topic(), record.partition()));
+        }
+        // A container that has kept records for itself works on them between empty polls.
+        return current == null || current.partitions().stream().anyMatch(partitions);
+    }
+
+    /** As of the last poll. Any thread may ask. */
+    public int held() {
+        return heldCount;
+    }
+
+    /** How many delivered records the tracker has not been told of. Any thread may ask. */
+    public int unreported() {
+        Batch<K, V> current = batch;
+        return current != null ? current.unreported() : 0;
+    }
+
+    public long fixedCost() {
+        return slicer.fixedCost();
+    }
+
+    private static Duration shorter(Duration one, Duration other) {
+        return one.compareTo(other) < 0 ? one : other;
     }
 }

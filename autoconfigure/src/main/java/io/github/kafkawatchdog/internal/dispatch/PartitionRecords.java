@@ -1,29 +1,42 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
+import java.util.AbstractList;
+import java.util.Iterator;
 import java.util.List;
-import org.apache.kafka.clients.consumer.Consumer;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.RandomAccess;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
-/** One partition's records from one client poll. Those from {@link #next} on are held. */
+/**
+ * One partition's records from one client poll. Those from {@link #next} on are held.
+ *
+ * <p>Tracers wrap the client's list, start a record's span in its iterator's {@code next()}, and end it at the following
+ * step. Some trace the first iterator only. So records are read by index, and one iterator is kept in step with the
+ * application's reading, across cuts and slices.
+ */
 final class PartitionRecords<K, V> {
-
-    private static final long AT_END = -1;
 
     final TopicPartition partition;
     final List<ConsumerRecord<K, V>> records;
     final int size;
     private final ConsumerRecords<K, V> source;
 
-    /** The first record not handed out. */
+    /** The first record not delivered. */
     int next;
 
-    /** Set once the partition was sought or given up: no more of these records may be handed out. */
+    /** Set once the partition was sought or given up: no more of these records may be delivered. */
     boolean released;
 
-    private long clientAt = AT_END;
+    /** The first thread to iterate. It alone touches the two fields below. */
+    private volatile @Nullable Thread tracedThread;
+
+    private @Nullable Iterator<ConsumerRecord<K, V>> traced;
+    private int tracedIndex;
 
     PartitionRecords(TopicPartition partition, List<ConsumerRecord<K, V>> records, ConsumerRecords<K, V> source) {
         this.partition = partition;
@@ -36,34 +49,104 @@ final class PartitionRecords<K, V> {
         return size - next;
     }
 
-    /** Whether the client's own position differs from {@link #position()}. */
-    boolean clientIsElsewhere() {
-        return clientAt == AT_END ? next < size : clientAt != position().offset();
+    /** Offsets have holes, so a position is read from a record and never counted. */
+    long offsetAt(int index) {
+        return index < size ? records.get(index).offset() : end();
     }
 
-    /** Seeks the client to {@link #position()}, keeping the records. */
-    void moveClient(Consumer<K, V> client) {
-        // Without the epoch, which would have to be validated before auto-commit covered the partition again.
-        long offset = position().offset();
-        client.seek(partition, offset);
-        clientAt = offset;
+    long end() {
+        return records.get(size - 1).offset() + 1;
     }
 
-    /** The first record not handed out. Offsets have holes, so it is read from the record and never counted. */
-    OffsetAndMetadata position() {
-        return positionAt(next);
-    }
-
-    /** Like {@link #position()}, but past any trailing markers that the client skipped. Client 4.x only. */
+    /** The offset to commit after the records before this index, past any trailing markers. Client 4.x only. */
     OffsetAndMetadata nextOffsetAt(int index) {
         OffsetAndMetadata clients = index == size ? source.nextOffsets().get(partition) : null;
-        return clients != null ? clients : positionAt(index);
+        return clients != null
+                ? clients
+                : new OffsetAndMetadata(offsetAt(index), records.get(index - 1).leaderEpoch(), "");
     }
 
-    OffsetAndMetadata positionAt(int index) {
-        // As in the client, the epoch is that of the record before the position, where there is one.
-        ConsumerRecord<K, V> before = records.get(Math.max(0, index - 1));
-        long offset = index < size ? records.get(index).offset() : before.offset() + 1;
-        return new OffsetAndMetadata(offset, before.leaderEpoch(), "");
+    /** Returns a record for the application's iterator. */
+    ConsumerRecord<K, V> yieldAt(int index) {
+        if (isTracedHere() && index == tracedIndex) {
+            if (traced == null) {
+                traced = records.iterator();
+            }
+            tracedIndex++;
+            traced.next();
+        }
+        return records.get(index);
+    }
+
+    /** The application's iterator has left these records, for now. */
+    @SuppressWarnings("ReturnValueIgnored") // the call ends the last record's span
+    void endSpan() {
+        if (tracedThread == Thread.currentThread() && traced != null) {
+            traced.hasNext();
+        }
+    }
+
+    private boolean isTracedHere() {
+        if (tracedThread == null) {
+            synchronized (this) {
+                if (tracedThread == null) {
+                    tracedThread = Thread.currentThread();
+                }
+            }
+        }
+        return tracedThread == Thread.currentThread();
+    }
+
+    /** Returns a list that any thread may read. */
+    List<ConsumerRecord<K, V>> range(int from, int to) {
+        return from == 0 && to == size ? records : new Range(from, to);
+    }
+
+    private final class Range extends AbstractList<ConsumerRecord<K, V>> implements RandomAccess {
+
+        private final int from;
+        private final int to;
+
+        Range(int from, int to) {
+            this.from = from;
+            this.to = to;
+        }
+
+        @Override
+        public ConsumerRecord<K, V> get(int index) {
+            return records.get(from + Objects.checkIndex(index, size()));
+        }
+
+        @Override
+        public int size() {
+            return to - from;
+        }
+
+        /** A copy is no reading, so it starts no spans. */
+        @Override
+        public Object[] toArray() {
+            return stream().toArray();
+        }
+
+        @Override
+        public Iterator<ConsumerRecord<K, V>> iterator() {
+            return new Iterator<>() {
+                private int index = from;
+
+                @Override
+                public boolean hasNext() {
+                    endSpan();
+                    return index < to;
+                }
+
+                @Override
+                public ConsumerRecord<K, V> next() {
+                    if (index == to) {
+                        throw new NoSuchElementException();
+                    }
+                    return yieldAt(index++);
+                }
+            };
+        }
     }
 }

@@ -2,7 +2,6 @@ package io.github.kafkawatchdog.internal.keepalive;
 
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -25,9 +24,6 @@ final class DeferredRebalance {
     private final Set<TopicPartition> taken = new LinkedHashSet<>();
     private final Set<TopicPartition> given = new LinkedHashSet<>();
 
-    /** Taken at some time, and not given back in a callback that the container has had. */
-    private final Set<TopicPartition> barred = new HashSet<>();
-
     /** The positions of the taken partitions, as the container would expect them. */
     private final Map<TopicPartition, Long> positions = new HashMap<>();
 
@@ -43,28 +39,21 @@ final class DeferredRebalance {
         }
     }
 
-    void taken(TopicPartition partition, @Nullable Long position, ConsumerRebalanceListener listener) {
+    /** Returns whether the container knew of the partition. */
+    boolean taken(TopicPartition partition, @Nullable Long position, ConsumerRebalanceListener listener) {
         container = listener;
-        if (!given.remove(partition)) {
-            taken.add(partition);
-            barred.add(partition);
-            moveTo(partition, position);
+        if (given.remove(partition)) {
+            return false;
         }
+        taken.add(partition);
+        moveTo(partition, position);
+        return true;
     }
 
     void given(Collection<TopicPartition> partitions, ConsumerRebalanceListener listener) {
         container = listener;
         assigned = true;
         given.addAll(partitions);
-    }
-
-    /** The container knows that these partitions are its own. */
-    void unbar(Collection<TopicPartition> partitions) {
-        partitions.forEach(barred::remove);
-    }
-
-    boolean isBarred(TopicPartition partition) {
-        return barred.contains(partition);
     }
 
     /** Whether the container still believes in an ownership that has ended. */
@@ -109,7 +98,7 @@ final class DeferredRebalance {
         }
         memberBefore = null;
         if (listener != null && assigned) {
-            unbar(given);
+
             deliver(() -> listener.onPartitionsAssigned(new LinkedHashSet<>(given)), () -> {
                 given.clear();
                 assigned = false;

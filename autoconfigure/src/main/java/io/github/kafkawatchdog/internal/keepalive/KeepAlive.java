@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
+import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Decides when a long call is polled for. Each such call gets a thread for as long as it lasts, so a client that is
  * stuck delays no other. The polls end one interval before the limit, and the client then leaves by its own rule.
  */
-public final class KeepAlive {
+public final class KeepAlive implements KeepAliveStatus {
 
     /** The share of the interval that a call may use first. Until then a rebalance waits for it, and repeats nothing. */
     private static final double START_AT = 0.7;
@@ -54,22 +55,23 @@ public final class KeepAlive {
         this.interval = interval.toNanos();
     }
 
+    @Override
     public long limit() {
         return limit;
     }
 
-    /** Whether the membership rests on a poll of the watchdog's. */
+    @Override
     public boolean isActive() {
         return sinceLastPoll(ticker.nanos()) < interval;
     }
 
-    /** Whether it has made its last poll for this gap. */
+    @Override
     public boolean hasGivenUp() {
         Poll poll = current();
         return poll != null && poll.last;
     }
 
-    /** Returns the time since the watchdog's last poll in this gap, or {@link Long#MAX_VALUE} if it has made none. */
+    @Override
     public long sinceLastPoll(long now) {
         Poll poll = current();
         return poll != null ? Math.max(0, now - poll.at) : Long.MAX_VALUE;
@@ -89,8 +91,7 @@ public final class KeepAlive {
         // A cooperative member can have a join in flight that nothing shows but the pause in its heartbeats.
         ClientSettings settings = client.settings();
         long silence = Math.min(call, pulse.silence(now));
-        midJoin = settings.protocol() != ClientSettings.Protocol.CONSUMER
-                && silence >= settings.session().toNanos() / 2;
+        midJoin = settings.isClassic() && silence >= settings.session().toNanos() / 2;
         boolean due = silence >= START_AT * settings.limitWhileJoining().toNanos()
                 || call >= START_AT * clientLimit
                 || call >= limit - interval;

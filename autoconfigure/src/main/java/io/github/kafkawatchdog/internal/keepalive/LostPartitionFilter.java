@@ -4,9 +4,7 @@ import io.github.kafkawatchdog.internal.support.Calls;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Answers the container's calls about partitions that were taken while it was away. To the container they behave as if
- * they were still its own; the client and the group see nothing of it.
+ * they were still its own; the client and the group see nothing of it. Its commits are the offset tracker's to leave out.
  */
 final class LostPartitionFilter {
 
@@ -39,11 +37,6 @@ final class LostPartitionFilter {
             return callOnTaken(partition, method, args);
         }
         switch (method.getName()) {
-            case "commitSync", "commitAsync" -> {
-                if (first instanceof Map<?, ?> offsets) {
-                    args[0] = withoutBarred((Map<TopicPartition, OffsetAndMetadata>) offsets);
-                }
-            }
             case "groupMetadata" -> {
                 ConsumerGroupMetadata old = deferred.fence(() -> host.isWorkingOn(deferred::wasTaken));
                 if (old != null) {
@@ -75,13 +68,5 @@ final class LostPartitionFilter {
             case "currentLag" -> OptionalLong.empty();
             default -> Calls.forward(client, method, args);
         };
-    }
-
-    private Map<TopicPartition, OffsetAndMetadata> withoutBarred(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        Map<TopicPartition, OffsetAndMetadata> allowed = new HashMap<>(offsets);
-        if (allowed.keySet().removeIf(deferred::isBarred)) {
-            host.commitBarred();
-        }
-        return allowed;
     }
 }

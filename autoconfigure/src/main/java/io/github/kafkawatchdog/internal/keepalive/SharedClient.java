@@ -2,6 +2,8 @@ package io.github.kafkawatchdog.internal.keepalive;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.client.PausedPolls;
+import io.github.kafkawatchdog.internal.client.Positions;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
@@ -10,7 +12,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -45,11 +47,11 @@ public final class SharedClient<K, V> {
         /** Whether the running call has records of a partition that matches. Asked on the container's thread. */
         boolean isWorkingOn(Predicate<TopicPartition> partitions);
 
-        /** A commit for a partition that was taken has been left out. */
-        void commitBarred();
-
-        /** Whether the container's assigned callback commits the position of a partition that has no offset yet. */
-        boolean commitsOnAssignment();
+        /**
+         * Does for new partitions what the container's assigned callback would commit, and returns false if it is worth
+         * another try. Called on the watchdog's thread.
+         */
+        boolean commitFirstPositions(Set<TopicPartition> assigned);
     }
 
     private final Consumer<K, V> client;
@@ -59,35 +61,56 @@ public final class SharedClient<K, V> {
     private final DeferredRebalance deferred = new DeferredRebalance();
     private final LostPartitionFilter lostPartitions;
     private final @Nullable Checkpoint checkpoint;
-    private final @Nullable Anchors anchors;
+    private final OffsetTracker offsets;
+    private final Host host;
     private final AtomicLong gapNumber = new AtomicLong();
 
     /** At most the asynchronous commits that the container made and has had no answer to. */
     private final Queue<Runnable> commitCallbacks = new ArrayDeque<>();
 
+    /** Assigned during the running call, and not known to have an offset yet. */
+    private final Set<TopicPartition> withoutFirstPosition = new HashSet<>();
+
     private boolean watchdogsTurn;
+
     private boolean wakeupOwed;
     private boolean left;
     private @Nullable KafkaException failure;
 
-    public SharedClient(Consumer<K, V> client, ClientSettings settings, Host host) {
+    public SharedClient(Consumer<K, V> client, ClientSettings settings, OffsetTracker offsets, Host host) {
         // Fair, or a listener that calls its consumer in a loop could keep the watchdog out.
-        this(client, settings, host, new ReentrantLock(true));
+        this(client, settings, offsets, host, new ReentrantLock(true));
     }
 
-    SharedClient(Consumer<K, V> client, ClientSettings settings, Host host, Lock lock) {
+    SharedClient(Consumer<K, V> client, ClientSettings settings, OffsetTracker offsets, Host host, Lock lock) {
         this.client = client;
         this.lock = lock;
         this.settings = settings;
         this.pausedPolls = new PausedPolls<>(client, settings);
         this.lostPartitions = new LostPartitionFilter(client, deferred, host);
-        this.checkpoint = settings.autoCommit() ? new Checkpoint(client) : null;
-        this.anchors = host.commitsOnAssignment() ? new Anchors(client) : null;
+        this.checkpoint = settings.autoCommit() ? new Checkpoint(client, offsets) : null;
+        this.offsets = offsets;
+        this.host = host;
     }
 
     /** Returns the client as the container's thread must use it. */
     public Consumer<K, V> forContainer() {
         return Calls.consumerProxy((proxy, method, args) -> invoke(method, args));
+    }
+
+    /** Whether the client allows this call from any thread at any time. Such a call takes no lock. */
+    public static boolean isThreadSafe(Method method) {
+        String name = method.getName();
+        return name.equals("wakeup") || name.equals("metrics") || method.getDeclaringClass() == Object.class;
+    }
+
+    /** Keeps the watchdog out until {@link #endCall}, over several calls to the client. */
+    public void beginCall() {
+        lock.lock();
+    }
+
+    public void endCall() {
+        lock.unlock();
     }
 
     /** Identifies the gap in progress. */
@@ -115,7 +138,7 @@ public final class SharedClient<K, V> {
             // A pending wakeup ends a poll before it has begun.
             if (pollPaused() || (wakeupOwed && pollPaused())) {
                 polled.run();
-                commitAnchors();
+                commitFirstPositions();
             }
             return true;
         } finally {
@@ -129,7 +152,7 @@ public final class SharedClient<K, V> {
         try {
             deferred.begin(client::groupMetadata);
             if (checkpoint != null) {
-                checkpoint.standBack(POLL_TIMEOUT);
+                checkpoint.seekBack(POLL_TIMEOUT);
             }
             pausedPolls.poll(POLL_TIMEOUT, this::giveBack);
             return true;
@@ -150,10 +173,11 @@ public final class SharedClient<K, V> {
         }
     }
 
-    private void commitAnchors() {
+    private void commitFirstPositions() {
         try {
-            if (anchors != null) {
-                anchors.commit();
+            withoutFirstPosition.retainAll(client.assignment());
+            if (!withoutFirstPosition.isEmpty() && host.commitFirstPositions(withoutFirstPosition)) {
+                withoutFirstPosition.clear();
             }
         } catch (WakeupException wakeup) {
             wakeupOwed = true;
@@ -178,17 +202,13 @@ public final class SharedClient<K, V> {
             if (watchdogsTurn) {
                 deferred.given(partitions, container);
                 pausedPolls.assigned(partitions);
-                if (anchors != null) {
-                    anchors.want(partitions);
-                }
-            } else {
-                deferred.unbar(partitions);
+                withoutFirstPosition.addAll(partitions);
             }
             return watchdogsTurn;
         }
         for (TopicPartition partition : partitions) {
-            if (watchdogsTurn) {
-                deferred.taken(partition, positionOrNull(partition), container);
+            if (watchdogsTurn && deferred.taken(partition, positionOrNull(partition), container)) {
+                offsets.taken(partition);
             }
             if (checkpoint != null) {
                 checkpoint.forget(partition);
@@ -199,9 +219,9 @@ public final class SharedClient<K, V> {
 
     private @Nullable Long positionOrNull(TopicPartition partition) {
         try {
-            return client.position(partition, Duration.ZERO);
-        } catch (KafkaException | IllegalStateException none) {
-            wakeupOwed |= none instanceof WakeupException;
+            return Positions.ifKnown(client, partition);
+        } catch (WakeupException wakeup) {
+            wakeupOwed = true;
             return null;
         }
     }
@@ -231,7 +251,7 @@ public final class SharedClient<K, V> {
 
     private @Nullable Object invoke(Method method, Object @Nullable [] args) throws Throwable {
         String name = method.getName();
-        if (name.equals("wakeup") || name.equals("metrics") || method.getDeclaringClass() == Object.class) {
+        if (isThreadSafe(method)) {
             return Calls.forward(client, method, args);
         }
         lock.lock();
@@ -258,45 +278,17 @@ public final class SharedClient<K, V> {
         pausedPolls.resume();
     }
 
-    @SuppressWarnings("unchecked")
     private @Nullable Object call(Method method, Object[] args) throws Throwable {
         switch (method.getName()) {
-            case "poll" -> {
-                return poll((Duration) args[0]);
-            }
+            // Only a poll on the way out comes without a catch-up.
+            case "poll" -> tell();
             case "commitSync", "commitAsync" -> {
                 runCommitCallbacks();
                 Arrays.setAll(args, i -> args[i] instanceof OffsetCommitCallback it ? offTheWatchdog(it) : args[i]);
             }
-            case "seek" -> aboutToSeek(List.of((TopicPartition) args[0]));
-            case "seekToBeginning", "seekToEnd" -> {
-                Collection<TopicPartition> partitions = (Collection<TopicPartition>) args[0];
-                aboutToSeek(partitions.isEmpty() ? client.assignment() : partitions);
-            }
-            case "assign" -> deferred.unbar((Collection<TopicPartition>) args[0]);
             default -> {}
         }
         return lostPartitions.call(method, args);
-    }
-
-    private ConsumerRecords<K, V> poll(Duration timeout) {
-        // Only a poll on the way out comes without a catch-up.
-        tell();
-        if (checkpoint == null) {
-            return client.poll(timeout);
-        }
-        checkpoint.polling();
-        ConsumerRecords<K, V> records = client.poll(timeout);
-        checkpoint.polled(records);
-        return records;
-    }
-
-    private void aboutToSeek(Collection<TopicPartition> partitions) {
-        for (TopicPartition partition : partitions) {
-            if (checkpoint != null && !deferred.wasTaken(partition)) {
-                checkpoint.leaving(partition, positionOrNull(partition));
-            }
-        }
     }
 
     private @Nullable Object leave(Method method, Object @Nullable [] args) throws Throwable {
@@ -319,9 +311,7 @@ public final class SharedClient<K, V> {
     private void tell() {
         runCommitCallbacks();
         deferred.tell();
-        if (anchors != null) {
-            anchors.clear();
-        }
+        withoutFirstPosition.clear();
     }
 
     private void runCommitCallbacks() {

@@ -5,6 +5,7 @@ import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
+import io.github.kafkawatchdog.internal.client.CommitFailures;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.CommitFailure;
@@ -58,7 +59,7 @@ public final class Membership {
     private final RebalanceTimer rounds;
 
     private volatile boolean subscribed;
-    private volatile boolean joining;
+
     private volatile boolean undecided;
     private volatile @Nullable Finding shutOut;
     private GroupState state = GroupState.UNJOINED;
@@ -90,17 +91,11 @@ public final class Membership {
         return subscribed;
     }
 
-    /** Whether a join is known to be in flight. Only the classic protocol has one. */
-    public boolean isJoining() {
-        return joining;
-    }
-
-    /** Like {@link #isJoining}, but also asks the client whether a join has been answered and awaits its sync. */
-    public synchronized boolean checkJoining(long now) {
-        if (state == GroupState.STABLE && rounds.joinWasAnswered()) {
+    /** The client has a join in flight. */
+    public synchronized void joinSeen(long now) {
+        if (state == GroupState.STABLE) {
             rebalancing(now);
         }
-        return joining;
     }
 
     public synchronized void subscribed(long now) {
@@ -122,8 +117,7 @@ public final class Membership {
         if (!leaving && isMember()) {
             rebalancing(now);
             // A cooperative member gives partitions up at the end of one round, and starts another to pass them on.
-            boolean classic = client.protocol() != ClientSettings.Protocol.CONSUMER;
-            rounds.followUp(classic && member != null && member.generationId() != generation);
+            rounds.followUp(client.isClassic() && member != null && member.generationId() != generation);
         }
     }
 
@@ -152,8 +146,7 @@ public final class Membership {
         }
         changed(PartitionsChanged.Change.ASSIGNED, partitions);
         lastOwned = Formats.sorted(assignment);
-        joining = rounds.hasFollowUp();
-        state = joining ? GroupState.REBALANCING : GroupState.STABLE;
+        state = rounds.hasFollowUp() ? GroupState.REBALANCING : GroupState.STABLE;
         outbox.add(rounds.end(id, generation, lastOwned, now));
         heartbeats.joined(now);
         overrun = null;
@@ -189,7 +182,7 @@ public final class Membership {
             if (departureCause.cause() != Cause.UNKNOWN) {
                 depart(departureCause, now);
             }
-        } else if (Ledger.classify(exception) == CommitFailure.REBALANCE_IN_PROGRESS && isMember()) {
+        } else if (CommitFailures.classify(exception) == CommitFailure.REBALANCE_IN_PROGRESS && isMember()) {
             rebalancing(now);
         }
     }
@@ -254,7 +247,7 @@ public final class Membership {
             announce(new DepartureCause(Cause.GRACEFUL, evidence, now), uncommitted, now);
         }
         subscribed = false;
-        joining = false;
+
         state = state == GroupState.EVICTED ? state : GroupState.UNJOINED;
         assignment.clear();
     }
@@ -288,7 +281,7 @@ public final class Membership {
 
     private void rebalancing(long now) {
         state = GroupState.REBALANCING;
-        joining = client.protocol() != ClientSettings.Protocol.CONSUMER;
+
         rounds.begin(now, RebalanceTimer.UNKNOWN);
     }
 
@@ -308,7 +301,7 @@ public final class Membership {
     private void depart(DepartureCause departureCause, long now) {
         announce(departureCause, undecided ? uncommittedWhenLost : witness.uncommitted(), now);
         state = GroupState.EVICTED;
-        joining = false;
+
         undecided = false;
         rounds.departed(departureCause);
     }

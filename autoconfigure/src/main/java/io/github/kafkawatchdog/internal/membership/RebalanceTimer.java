@@ -20,7 +20,7 @@ final class RebalanceTimer {
     private long begunAt;
     private boolean followUp;
     private @Nullable DepartureCause departure;
-    private long joinsAtEnd;
+
     private Duration clientTimeAtEnd = Duration.ZERO;
 
     RebalanceTimer(ClientMetrics metrics) {
@@ -49,10 +49,6 @@ final class RebalanceTimer {
         return followUp;
     }
 
-    boolean joinWasAnswered() {
-        return metrics.joinsAnswered() > joinsAtEnd;
-    }
-
     Rebalance end(ConsumerId id, int generation, List<TopicPartition> assignment, long now) {
         // A cooperative round may give no sign until it ends. The classic client has timed it by then.
         Duration clientTime = metrics.timeInRebalances();
@@ -69,7 +65,7 @@ final class RebalanceTimer {
                 assignment,
                 departure != null ? Duration.ofNanos(now - departure.since()) : null);
         clientTimeAtEnd = clientTime;
-        joinsAtEnd = metrics.joinsAnswered();
+
         departure = null;
         trigger = null;
         if (followUp) {

@@ -3,85 +3,90 @@ package io.github.kafkawatchdog.internal.monitor;
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
-import io.github.kafkawatchdog.internal.diagnosis.Advice;
-import io.github.kafkawatchdog.internal.diagnosis.WarningTracker;
-import io.github.kafkawatchdog.internal.dispatch.Batch;
-import io.github.kafkawatchdog.internal.membership.Ledger;
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
+import io.github.kafkawatchdog.internal.client.ConsumerView;
+import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.membership.Membership;
-import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.support.Ticker;
-import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.ConsumerId;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.Finding;
-import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Phase;
 import io.github.kafkawatchdog.report.Problem;
 import java.time.Duration;
-import java.util.Collection;
+import java.util.Objects;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Predicate;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that is known about one consumer. Its thread writes here as it works; the watchdog's thread, health and meters
- * read, and never call the client.
+ * All that is known about one consumer. Its thread writes here through {@link #observer}; the watchdog's thread, health
+ * and meters read, and never call the client.
  */
 public final class ConsumerMonitor {
 
-    public final Owner owner;
-    public final Ticker ticker;
-    public final PollGapMonitor pace;
-    public final Membership membership;
-    public final Ledger ledger = new Ledger();
-    public final Workload workload = new Workload();
-    public final Backlog backlog;
-    public final Progress progress;
+    /** Where a monitor's news goes. */
+    public interface Registry {
+
+        void announce(WatchdogEvent event);
+
+        void retire(ConsumerMonitor monitor);
+    }
+
+    final Ticker ticker;
+    final PollGapMonitor pace;
+    final Membership membership;
+    final CommitCounter commits = new CommitCounter();
+    final Workload workload = new Workload();
+    final Backlog backlog;
+    final Progress progress;
+    final Diagnosis diagnosis;
 
     /** The batch that is out. */
-    public volatile @Nullable Batch<?, ?> batch;
+    volatile @Nullable DeliveredRecords batch;
 
-    public volatile Dispatch dispatch;
-    public volatile @Nullable Finding death;
+    volatile @Nullable Finding death;
 
     private final ConsumerId id;
-    private final Plan plan;
-    private final ConsumerRegistry registry;
-    private final WarningTracker warnings;
+    private final Owner owner;
+    private final Registry registry;
     private final Readings readings;
-    private final Batch.Stretch toLedger = ledger::handedOut;
+    private final ConsumerObserver observer;
 
     /** Emptied by whoever fills it, right after. */
     private final Queue<WatchdogEvent> outbox = new ConcurrentLinkedQueue<>();
 
+    private volatile Plan plan;
+    private volatile @Nullable ConsumerView view;
     private volatile ConsumerMetricsRecorder recorder = ConsumerMetricsRecorder.NONE;
     private volatile @Nullable Long closedAt;
 
     public ConsumerMonitor(
-            ConsumerId id, Plan plan, Owner owner, ClientMetrics metrics, ConsumerRegistry registry, Ticker ticker) {
+            ConsumerId id,
+            Plan plan,
+            Owner owner,
+            ClientMetrics metrics,
+            Diagnosis diagnosis,
+            Registry registry,
+            Ticker ticker) {
         long now = ticker.nanos();
-        Advice advice = new Advice(plan);
         this.id = id;
         this.plan = plan;
         this.owner = owner;
+        this.diagnosis = diagnosis;
         this.registry = registry;
         this.ticker = ticker;
-        this.dispatch = plan.dispatch();
         this.pace = new PollGapMonitor(this, plan, now);
         this.backlog = new Backlog(plan.settings().window(), plan.client().maxPollRecords());
         this.progress = new Progress(plan.settings().window().dividedBy(2));
-        this.warnings = new WarningTracker(id, advice);
         this.readings = new Readings(this);
-        this.membership = new Membership(id, plan.client(), metrics, witness(advice), outbox, now);
+        this.membership = new Membership(id, plan.client(), metrics, witness(), outbox, now);
+        this.observer = new ConsumerEvents(this);
     }
 
-    private Membership.Witness witness(Advice advice) {
+    private Membership.Witness witness() {
         return new Membership.Witness() {
             @Override
             public @Nullable Long uncommitted() {
@@ -90,7 +95,7 @@ public final class ConsumerMonitor {
 
             @Override
             public String advice(Cause cause, Phase phase) {
-                return advice.on(cause, phase);
+                return diagnosis.advice(cause, phase);
             }
         };
     }
@@ -107,16 +112,43 @@ public final class ConsumerMonitor {
         return readings;
     }
 
-    /** The container has stopped this consumer on an error. It stays on the roster, as dead, until it is retired. */
+    public ConsumerObserver observer() {
+        return observer;
+    }
+
+    /** Call it before the consumer's first poll, and before anything reads this monitor. */
+    public void start(ConsumerView consumer) {
+        view = consumer;
+        diagnosis.follow(plan);
+    }
+
+    ConsumerView view() {
+        return Objects.requireNonNull(view, "the monitor has not been started");
+    }
+
+    void follow(Plan next) {
+        plan = next;
+        diagnosis.follow(next);
+    }
+
+    /** The container has stopped this consumer on an error. It stays listed, as dead, until it is retired. */
     public void died(String why, boolean restartHelps) {
         death = new Finding(Problem.DEAD, why, restartHelps);
+    }
+
+    public boolean isDead() {
+        return death != null;
     }
 
     public void countWith(ConsumerMetricsRecorder meters) {
         recorder = meters;
     }
 
-    public void count(java.util.function.Consumer<ConsumerMetricsRecorder> update) {
+    public void closeMeters() {
+        count(ConsumerMetricsRecorder::close);
+    }
+
+    void count(java.util.function.Consumer<ConsumerMetricsRecorder> update) {
         try {
             update.accept(recorder);
         } catch (Throwable fault) {
@@ -124,60 +156,16 @@ public final class ConsumerMonitor {
         }
     }
 
-    public void commitFailed(CommitFailure kind) {
-        ledger.failed(kind);
-        count(meters -> meters.commitFailed(kind));
-    }
-
-    public void noteHandedOut() {
-        Batch<?, ?> current = batch;
-        if (current != null) {
-            current.handedOut(toLedger);
-        }
-    }
-
     @Nullable
-    public Long uncommitted() {
-        noteHandedOut();
-        return commitsUnseen() ? null : ledger.uncommitted();
+    Long uncommitted() {
+        return plan.commitsUnseen() ? null : view().uncommitted();
     }
 
-    /** Whether offsets are committed by the client itself, or by a producer. */
-    public boolean commitsUnseen() {
-        return plan.client().autoCommit() || plan.traits().transactionTimeout() != null;
-    }
-
-    /** Whether the running call may have records of a partition that matches. */
-    public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
-        Batch<?, ?> current = batch;
-        if (current == null) {
-            // A container that has kept records for itself works on them between empty polls.
-            return true;
-        }
-        if (dispatch == Dispatch.CUT) {
-            InHand record = current.inHand(false);
-            return partitions.test(new TopicPartition(record.topic(), record.partition()));
-        }
-        return current.partitions().stream().anyMatch(partitions);
-    }
-
-    public void givenUp(Collection<TopicPartition> partitions) {
-        ledger.givenUp(partitions);
-        progress.givenUp(partitions);
-    }
-
-    public void assignedByHand(Set<TopicPartition> partitions) {
-        givenUp(membership.report(ticker.nanos()).assignment().stream()
-                .filter(it -> !partitions.contains(it))
-                .toList());
-        membership.assignedByHand(partitions);
-    }
-
-    public void left(boolean closed, @Nullable Long uncommitted) {
+    void left(boolean closed, @Nullable Long uncommitted) {
         long now = ticker.nanos();
         batch = null;
         workload.polled(false, 0);
-        givenUp(membership.report(now).assignment());
+        progress.givenUp(membership.report(now).assignment());
         membership.left(uncommitted, now);
         announce();
         if (closed) {
@@ -189,7 +177,7 @@ public final class ConsumerMonitor {
         }
     }
 
-    public boolean isClosed() {
+    boolean isClosed() {
         return closedAt != null;
     }
 
@@ -198,7 +186,7 @@ public final class ConsumerMonitor {
         return closed != null && ticker.nanos() - closed >= time.toNanos();
     }
 
-    /** The watchdog's thread takes its turn. */
+    /** Called regularly, on the watchdog's thread. */
     public void tick() {
         long now = ticker.nanos();
         if (!isClosed()) {
@@ -206,11 +194,11 @@ public final class ConsumerMonitor {
             pace.tick(now);
             progress.excuse(owner::isPauseRequested, now);
         }
-        warnings.update(readings.snapshot(now), readings, now, outbox);
+        diagnosis.update(readings.snapshot(now), readings, now, outbox);
         announce();
     }
 
-    public void announce() {
+    void announce() {
         if (outbox.isEmpty()) {
             return;
         }

@@ -1,7 +1,6 @@
 package io.github.kafkawatchdog.internal.monitor;
 
-import io.github.kafkawatchdog.internal.diagnosis.WarningTracker;
-import io.github.kafkawatchdog.internal.dispatch.Batch;
+import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
@@ -22,83 +21,79 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one {@link ConsumerMonitor} for health, meters and warnings. Any thread may; times are in nanoseconds. */
-public final class Readings implements WarningTracker.Scene {
+public final class Readings {
 
-    private final ConsumerMonitor watch;
-    private final Map<String, String> settingsInForce;
+    private final ConsumerMonitor monitor;
 
-    public Readings(ConsumerMonitor watch) {
-        this.watch = watch;
-        this.settingsInForce = describe(watch.plan().settings(), watch.plan().client());
+    Readings(ConsumerMonitor monitor) {
+        this.monitor = monitor;
     }
 
     public long gap() {
-        return watch.isClosed() ? 0 : watch.pace.current(now());
+        return monitor.isClosed() ? 0 : monitor.pace.current(now());
     }
 
     public long limit() {
-        return watch.pace.limit(now());
+        return monitor.pace.limit(now());
     }
 
     /** Zero under manual assignment, which has no limit. */
     public double gapRatio() {
-        return watch.membership.isSubscribed() ? (double) gap() / limit() : 0;
+        return monitor.membership.isSubscribed() ? (double) gap() / limit() : 0;
     }
 
     public double warnShare() {
-        return watch.pace.warnShare();
+        return monitor.pace.warnShare();
     }
 
     public long p99() {
-        return watch.pace.gap.window().p99(now());
+        return monitor.pace.gap.window().p99(now());
     }
 
     public long max() {
-        return watch.pace.gap.window().max(now());
+        return monitor.pace.gap.window().max(now());
     }
 
     public long uncut() {
-        return watch.workload.uncut() + (watch.batch != null ? gap() : 0);
+        return monitor.workload.uncut() + (monitor.batch != null ? gap() : 0);
     }
 
     public long recordCost() {
-        return watch.workload.recordCost();
+        return monitor.workload.recordCost();
     }
 
     public int held() {
-        return watch.workload.held();
+        return monitor.workload.held();
     }
 
     public @Nullable Long backlog() {
-        return watch.backlog.waiting(now());
+        return monitor.backlog.waiting(now());
     }
 
     public boolean isKeptAlive() {
-        return watch.pace.isKeptAlive();
+        return monitor.pace.isKeptAlive();
     }
 
     public List<Finding> findings() {
         return snapshot(now()).findings();
     }
 
-    @Override
     public @Nullable InHand inHand() {
-        Batch<?, ?> batch = watch.batch;
-        return batch != null ? batch.inHand(watch.plan().traits().batchListener()) : null;
+        DeliveredRecords batch = monitor.batch;
+        return batch != null ? batch.inHand(monitor.plan().traits().batchListener()) : null;
     }
 
-    @Override
     public ThreadReport thread() {
-        return new ThreadReport(Objects.requireNonNull(watch.pace.thread(), "there is no gap before the first poll"));
+        return new ThreadReport(Objects.requireNonNull(monitor.pace.thread(), "there is no gap before the first poll"));
     }
 
-    public ConsumerSnapshot snapshot(long now) {
-        PollGapMonitor pace = watch.pace;
+    ConsumerSnapshot snapshot(long now) {
+        PollGapMonitor pace = monitor.pace;
         long gap = gap();
         long limit = pace.limit(now);
         long usualWarnAt = pace.warnAt(pace.usualLimit());
         long p99 = max() >= usualWarnAt ? p99() : 0;
-        boolean open = !watch.isClosed();
+        boolean open = !monitor.isClosed();
         return new ConsumerSnapshot(
                 gap,
                 pace.gap.last() >= usualWarnAt,
@@ -106,40 +101,40 @@ public final class Readings implements WarningTracker.Scene {
                 limit,
                 pace.warnAt(limit),
                 pace.isKeptAlive(),
-                watch.membership.isSubscribed(),
+                monitor.membership.isSubscribed(),
                 pace.phase(now),
                 recordCost(),
-                open ? watch.backlog.fallingBehind(now) : null,
-                open ? watch.progress.stall(now) : null,
-                watch.membership.unreachable(pace.warnShare(), now),
+                open ? monitor.backlog.fallingBehind(now) : null,
+                open ? monitor.progress.stall(now) : null,
+                monitor.membership.unreachable(pace.warnShare(), now),
                 death(gap >= pace.warnAt(limit)));
     }
 
     private @Nullable Finding death(boolean overdue) {
-        Finding shutOut = watch.membership.shutOut();
+        Finding shutOut = monitor.membership.shutOut();
         if (shutOut != null) {
             return shutOut;
         }
-        Thread thread = watch.pace.thread();
+        Thread thread = monitor.pace.thread();
         // A hand-written loop may pass its consumer from thread to thread.
-        boolean expected = watch.plan().traits().container() || overdue;
-        if (thread != null && !thread.isAlive() && expected && watch.death == null && !watch.isClosed()) {
+        boolean expected = monitor.plan().traits().container() || overdue;
+        if (thread != null && !thread.isAlive() && expected && monitor.death == null && !monitor.isClosed()) {
             return new Finding(Problem.DEAD, "its thread \"" + thread.getName() + "\" ended without closing it", true);
         }
-        return watch.death;
+        return monitor.death;
     }
 
     public ConsumerReport report() {
         long now = now();
         ConsumerSnapshot snapshot = snapshot(now);
         List<Finding> findings = snapshot.findings();
-        Plan plan = watch.plan();
+        Plan plan = monitor.plan();
         Condition worst = findings.stream()
                 .map(it -> it.problem().condition())
                 .max(Comparator.naturalOrder())
                 .orElse(Condition.UP);
         return new ConsumerReport(
-                watch.id(),
+                monitor.id(),
                 Collections.min(List.of(worst, plan.settings().worstStatus())),
                 List.copyOf(findings),
                 new ConsumerReport.Gap(
@@ -151,16 +146,16 @@ public final class Readings implements WarningTracker.Scene {
                         Duration.ofNanos(uncut()),
                         snapshot.keptAlive()),
                 new ConsumerReport.Work(
-                        watch.dispatch,
-                        watch.dispatch == plan.dispatch() ? plan.why() : "something reads its records as lists",
+                        plan.dispatch(),
+                        plan.why(),
                         snapshot.phase(),
                         inHand(),
                         held(),
                         Duration.ofNanos(recordCost()),
                         backlog()),
-                watch.membership.report(now),
-                watch.ledger.report(),
-                settingsInForce);
+                monitor.membership.report(now),
+                monitor.commits.report(),
+                describe(plan.settings(), plan.client()));
     }
 
     private static Map<String, String> describe(Settings settings, ClientSettings client) {
@@ -175,7 +170,7 @@ public final class Readings implements WarningTracker.Scene {
                 ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,
                 String.valueOf(client.interval().toMillis()));
         shown.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, String.valueOf(client.maxPollRecords()));
-        if (client.protocol() != ClientSettings.Protocol.CONSUMER) {
+        if (client.isClassic()) {
             shown.put(
                     ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
                     String.valueOf(client.session().toMillis()));
@@ -188,6 +183,6 @@ public final class Readings implements WarningTracker.Scene {
     }
 
     private long now() {
-        return watch.ticker.nanos();
+        return monitor.ticker.nanos();
     }
 }

@@ -1,111 +1,171 @@
 package io.github.kafkawatchdog.internal.proxy;
 
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
+import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
-import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
-import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import java.lang.reflect.Method;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.List;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Routes each call on a bound consumer to the part that deals with it, and the rest to the client. */
 public final class ConsumerCallRouter<K, V> {
 
+    private final ConsumerParts<K, V> parts;
     private final Consumer<K, V> client;
-    private final ConsumerMonitor watch;
+    private final OffsetTracker offsets;
     private final Dispatcher<K, V> dispatcher;
-    private final Polls<K, V> polls;
-    private final Commits commits;
-    private final DelegatingRebalanceListener bridge;
+    private final ConsumerObserver observer;
+    private final DelegatingRebalanceListener rebalances;
+    private final Function<Duration, ConsumerRecords<K, V>> fetch;
+    private boolean closed;
 
-    public ConsumerCallRouter(Consumer<K, V> raw, @Nullable SharedClient<K, V> shared, ConsumerMonitor watch) {
-        this.client = shared != null ? shared.forContainer() : raw;
-        this.watch = watch;
-        this.dispatcher = new Dispatcher<>(client, watch.plan(), watch.ticker, new Dispatcher.Host() {
-            @Override
-            public boolean isJoining() {
-                return watch.membership.checkJoining(watch.ticker.nanos());
-            }
+    ConsumerCallRouter(ConsumerParts<K, V> parts) {
+        this.parts = parts;
+        this.client = parts.client;
+        this.offsets = parts.offsets;
+        this.dispatcher = parts.dispatcher;
+        this.observer = parts.context.observer();
+        this.rebalances = new DelegatingRebalanceListener(parts);
+        this.fetch = client::poll;
+    }
 
-            @Override
-            public void cut() {
-                watch.owner.skipIdle(true);
-                watch.count(ConsumerMetricsRecorder::cut);
-            }
-        });
-        this.polls = new Polls<>(client, dispatcher, shared, watch);
-        this.commits = new Commits(client, dispatcher, watch);
-        this.bridge = new DelegatingRebalanceListener(raw, dispatcher, commits, shared, watch);
+    public ConsumerView view() {
+        return parts;
+    }
+
+    /** Follows another plan from the next poll. Any thread may ask. */
+    public void follow(Plan plan) {
+        parts.polls.follow(plan);
+    }
+
+    public boolean mayKeepAlive() {
+        return parts.shared != null;
+    }
+
+    /** Starts keep-alive if a call needs it. Never blocks. Call it often, from one thread. */
+    public void checkKeepAlive() {
+        parts.checkKeepAlive();
     }
 
     /** Takes over what happened before the consumer was bound. */
-    public void resume(boolean subscribed, Collection<TopicPartition> assignedByHand) {
-        watch.membership.assignedByHand(assignedByHand);
+    void resume(boolean subscribed) {
         if (subscribed) {
-            watch.membership.subscribed(watch.ticker.nanos());
+            subscribed();
+        } else {
+            observer.assignedByHand(client.assignment());
         }
     }
 
-    public DelegatingRebalanceListener bridge() {
-        return bridge;
+    DelegatingRebalanceListener rebalances() {
+        return rebalances;
     }
 
     @Nullable
-    public Object invoke(Method method, Object[] args) throws Throwable {
+    Object invoke(Method method, Object[] args) throws Throwable {
+        if (SharedClient.isThreadSafe(method)) {
+            return Calls.forward(parts.raw, method, args);
+        }
+        SharedClient<K, V> shared = parts.shared;
+        if (shared == null) {
+            return route(method, args);
+        }
+        // Or a rebalance could come between deciding a commit and sending it.
+        shared.beginCall();
+        try {
+            return route(method, args);
+        } finally {
+            shared.endCall();
+        }
+    }
+
+    private @Nullable Object route(Method method, Object[] args) throws Throwable {
+        dispatcher.reportDelivered();
         return switch (method.getName()) {
-            case "poll" -> polls.poll(args[0] instanceof Long millis ? Duration.ofMillis(millis) : (Duration) args[0]);
-            case "commitSync", "commitAsync" -> {
-                commits.commit(method.getName().equals("commitSync"), args);
-                yield null;
-            }
+            case "poll" ->
+                args[0] instanceof Long millis
+                        ? parts.polls.poll(Duration.ofMillis(millis), timeout -> pollTheOldWay(method, timeout))
+                        : parts.polls.poll((Duration) args[0], fetch);
+            case "commitSync", "commitAsync" -> commit(method.getName().equals("commitSync"), args);
             case "position" -> {
-                OffsetAndMetadata held = dispatcher.position((TopicPartition) args[0]);
+                OffsetAndMetadata held = offsets.position((TopicPartition) args[0]);
                 yield held != null ? held.offset() : Calls.forward(client, method, args);
             }
             case "paused" -> dispatcher.paused();
-            case "subscribe", "assign" -> changeSubscription(method, args);
+            case "subscribe", "assign" ->
+                args[0] instanceof Collection<?> none && none.isEmpty()
+                        ? leave(method, args)
+                        : changeSubscription(method, args);
             case "unsubscribe", "close" -> leave(method, args);
-            default -> {
-                Object result = Calls.forward(client, method, args);
-                yield after(method.getName(), args, result);
-            }
+            default -> after(method.getName(), args, Calls.forward(client, method, args));
         };
+    }
+
+    /** Client 3.9's {@code poll(long)} also waits for an assignment, however short its timeout. */
+    @SuppressWarnings("unchecked")
+    private ConsumerRecords<K, V> pollTheOldWay(Method method, Duration timeout) {
+        try {
+            return (ConsumerRecords<K, V>)
+                    Objects.requireNonNull(Calls.forward(client, method, new Object[] {timeout.toMillis()}));
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable undeclared) {
+            throw new UndeclaredThrowableException(undeclared);
+        }
+    }
+
+    /** Takes the arguments of any overload of {@code commitSync} or {@code commitAsync}. */
+    @SuppressWarnings("unchecked")
+    private @Nullable Object commit(boolean sync, Object[] args) {
+        Object last = args.length > 0 ? args[args.length - 1] : null;
+        Map<TopicPartition, OffsetAndMetadata> requested = args.length > 0 && args[0] instanceof Map<?, ?> given
+                ? (Map<TopicPartition, OffsetAndMetadata>) given
+                : null;
+        if (sync) {
+            parts.committer.commitSync(requested, last instanceof Duration timeout ? timeout : null);
+        } else {
+            parts.committer.commitAsync(requested, last instanceof OffsetCommitCallback callback ? callback : null);
+        }
+        return null;
     }
 
     /** Takes note of a call that has succeeded. */
     @SuppressWarnings("unchecked")
     private @Nullable Object after(String name, Object[] args, @Nullable Object result) {
         switch (name) {
-            case "seek" -> {
-                TopicPartition partition = (TopicPartition) args[0];
-                long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
-                polls.sought(partition, offset);
-                dispatcher.sought(List.of(partition));
-                commits.sought(partition, offset);
-            }
-            case "seekToBeginning", "seekToEnd" -> {
-                Collection<TopicPartition> given = (Collection<TopicPartition>) args[0];
-                Collection<TopicPartition> partitions = given.isEmpty() ? client.assignment() : given;
-                dispatcher.sought(partitions);
-                commits.soughtToAnEnd(partitions);
-            }
+            case "seek" ->
+                sought(
+                        (TopicPartition) args[0],
+                        args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1]);
+            case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], offsets::soughtToBeginning);
+            case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], offsets::soughtToEnd);
             case "pause" -> {
                 dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], true);
-                watch.progress.paused((Collection<TopicPartition>) args[0], watch.ticker.nanos());
+                observer.paused((Collection<TopicPartition>) args[0]);
             }
             case "resume" -> {
                 dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], false);
-                watch.progress.resumed((Collection<TopicPartition>) args[0]);
+                observer.resumed((Collection<TopicPartition>) args[0]);
             }
-            case "assignment" -> watch.pace.workMayHaveEnded();
-            case "enforceRebalance" -> watch.membership.rebalanceRequested(watch.ticker.nanos());
+            case "assignment" -> parts.context.clock().workMayHaveEnded();
+            case "groupMetadata" -> dispatcher.groupMetadataAsked();
+            case "enforceRebalance" -> observer.rebalanceRequested();
             case "currentLag" -> {
                 return lagWithHeld((TopicPartition) args[0], result);
             }
@@ -114,53 +174,80 @@ public final class ConsumerCallRouter<K, V> {
         return result;
     }
 
+    private void sought(TopicPartition partition, long offset) {
+        offsets.sought(partition, offset);
+        dispatcher.sought(partition, offset);
+        observer.sought(partition, offset);
+    }
+
+    private void soughtToAnEnd(Collection<TopicPartition> given, java.util.function.Consumer<TopicPartition> track) {
+        Collection<TopicPartition> partitions = given.isEmpty() ? client.assignment() : given;
+        for (TopicPartition partition : partitions) {
+            track.accept(partition);
+            dispatcher.sought(partition, -1);
+        }
+        observer.soughtToAnEnd(partitions);
+    }
+
     private @Nullable Object lagWithHeld(TopicPartition partition, @Nullable Object clients) {
-        OffsetAndMetadata held = dispatcher.position(partition);
+        OffsetAndMetadata held = offsets.position(partition);
         if (held != null && clients instanceof OptionalLong lag && lag.isPresent()) {
             return OptionalLong.of(lag.getAsLong() + client.position(partition) - held.offset());
         }
         return clients;
     }
 
+    /** Held records stay for the partitions that do. A subscription takes the others away in a rebalance. */
     private @Nullable Object changeSubscription(Method method, Object[] args) throws Throwable {
-        dispatcher.rewind();
-        Object result = Calls.forward(client, method, args);
-        if (method.getName().equals("assign")) {
-            watch.assignedByHand(client.assignment());
-        } else if (args[0] instanceof Collection<?> topics && topics.isEmpty()) {
-            left(false, null);
-        } else {
-            watch.membership.subscribed(watch.ticker.nanos());
+        dispatcher.alignIfAutoCommit();
+        if (method.getName().equals("subscribe")) {
+            Calls.forward(client, method, args);
+            subscribed();
+            return null;
         }
-        return result;
+        Set<TopicPartition> dropped = new HashSet<>(client.assignment());
+        Calls.forward(client, method, args);
+        Set<TopicPartition> assigned = client.assignment();
+        dropped.removeAll(assigned);
+        dispatcher.givenUp(dropped);
+        offsets.revoked(dropped);
+        offsets.assigned(assigned);
+        observer.assignedByHand(assigned);
+        return null;
+    }
+
+    private void subscribed() {
+        parts.polls.subscribed(true);
+        observer.subscribed();
     }
 
     private @Nullable Object leave(Method method, Object[] args) throws Throwable {
-        if (watch.isClosed()) {
+        if (closed) {
             return Calls.forward(client, method, args);
         }
         // Throws if another thread is inside the client. That thread goes on, so its held records must stay.
         client.assignment();
-        Long uncommitted = null;
+        observer.aboutToLeave();
         try {
-            watch.pace.checkOverrun(watch.ticker.nanos());
             dispatcher.leaving();
-            commits.landParked();
-            uncommitted = watch.uncommitted();
+            parts.committer.commitPendingBeforeLeaving(dispatcher::pollPaused);
         } finally {
-            watch.membership.leaving();
+            observer.leaving();
             try {
                 Calls.forward(client, method, args);
             } finally {
-                left(method.getName().equals("close"), uncommitted);
+                left(method.getName().equals("close"));
             }
         }
         return null;
     }
 
-    private void left(boolean closed, @Nullable Long uncommitted) {
+    private void left(boolean isClosed) {
+        closed = isClosed;
+        parts.polls.subscribed(false);
+        parts.context.joins().left();
         dispatcher.left();
-        watch.owner.skipIdle(false);
-        watch.left(closed, uncommitted);
+        offsets.left();
+        observer.left(isClosed);
     }
 }

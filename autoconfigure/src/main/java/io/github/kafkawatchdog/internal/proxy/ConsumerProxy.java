@@ -2,22 +2,19 @@ package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.util.AbstractMap;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.common.Metric;
-import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one place where the watchdog gets between a container and Kafka: a proxy around the consumer.
  *
- * <p>A container makes and subscribes its consumer before it says who it is, so a seam starts unbound. Until it is
- * bound it only wraps the rebalance listener, and a consumer that nobody binds behaves as if it had no seam.
+ * <p>A container makes and subscribes its consumer before it says who it is, so a proxy starts unbound. Until it is
+ * bound it only wraps the rebalance listener, and a consumer that nobody binds behaves as if it had no proxy.
  */
 public final class ConsumerProxy<K, V> implements InvocationHandler {
 
@@ -35,7 +32,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     private final Consumer<K, V> client;
     private final Origin origin;
     private final AtomicBoolean claimed = new AtomicBoolean();
-    private volatile @Nullable ConsumerCallRouter<K, V> decorated;
+    private volatile @Nullable ConsumerCallRouter<K, V> router;
     private volatile @Nullable Runnable onFailure;
     private volatile boolean subscribed;
     private volatile boolean closed;
@@ -46,28 +43,37 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         Map<String, Object> config();
 
         /** Called once, on the consumer's thread, if it is polled before anyone has claimed it. */
-        default void polledUnclaimed(ConsumerProxy<?, ?> seam) {}
+        default void polledUnclaimed(ConsumerProxy<?, ?> proxy) {}
     }
 
     /**
-     * A seam, and the class that holds its proxy.
+     * A proxy, and the class that holds it.
      *
      * @param holder the class's name
      */
-    public record Found(ConsumerProxy<?, ?> seam, String holder) {}
+    public record Found(ConsumerProxy<?, ?> proxy, String holder) {}
 
     private ConsumerProxy(Consumer<K, V> client, Origin origin) {
         this.client = client;
         this.origin = origin;
     }
 
-    /** Puts a seam around the consumer, unless it has one. */
+    /** Makes the handler of a proxy around a consumer that has none. {@link #consumer} is that proxy. */
+    public static <K, V> ConsumerProxy<K, V> of(Consumer<K, V> client, Origin origin) {
+        return new ConsumerProxy<>(client, origin);
+    }
+
+    public Consumer<K, V> consumer() {
+        return Calls.consumerProxy(this);
+    }
+
+    /** Puts a proxy around the consumer, unless it has one. */
     public static <K, V> Consumer<K, V> around(Consumer<K, V> client, Origin origin) {
-        return behind(client::metrics) != null ? client : Calls.consumerProxy(new ConsumerProxy<>(client, origin));
+        return behind(client::metrics) != null ? client : of(client, origin).consumer();
     }
 
     /**
-     * Returns the seam that this call of {@code metrics()} reaches. A container shows nothing else of its consumer, and
+     * Returns the proxy that this call of {@code metrics()} reaches. A container shows nothing else of its consumer, and
      * the call passes through any decorator of the user's.
      */
     public static @Nullable Found behind(Runnable metrics) {
@@ -79,11 +85,6 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         } finally {
             SEARCH.remove();
         }
-    }
-
-    /** Returns the seam whose own {@code metrics()} this is, for a caller who holds the proxy itself. */
-    public static @Nullable ConsumerProxy<?, ?> behind(Map<MetricName, ? extends Metric> metrics) {
-        return metrics instanceof SignedMetrics signed ? signed.seam : null;
     }
 
     public Map<String, Object> factoryConfig() {
@@ -112,10 +113,18 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         return client;
     }
 
-    public void bind(ConsumerCallRouter<K, V> to) {
+    /**
+     * Routes the consumer's calls through the watchdog from now on.
+     *
+     * @param protecting the plan that {@code protect} has, whatever the mode is now
+     */
+    public ConsumerCallRouter<K, V> bind(ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
+        ConsumerCallRouter<K, V> bound =
+                new ConsumerCallRouter<>(new ConsumerParts<>(client, context, protecting, keepAliveThreads));
         claimed.set(true);
-        to.resume(subscribed, subscribed ? List.of() : List.copyOf(client.assignment()));
-        decorated = to;
+        bound.resume(subscribed);
+        router = bound;
+        return bound;
     }
 
     @Override
@@ -127,7 +136,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
             }
             case "metrics" -> {
                 answerSearch();
-                return new SignedMetrics(this, client.metrics());
+                return client.metrics();
             }
             case "subscribe" -> {
                 return subscribe(method.getParameterTypes()[0], arguments);
@@ -144,7 +153,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     }
 
     private @Nullable Object call(Method method, Object[] args) throws Throwable {
-        ConsumerCallRouter<K, V> bound = decorated;
+        ConsumerCallRouter<K, V> bound = router;
         try {
             return bound != null ? bound.invoke(method, args) : Calls.forward(client, method, args);
         } catch (RuntimeException e) {
@@ -172,13 +181,11 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     private @Nullable Object subscribe(Class<?> topicsType, Object[] args) throws Throwable {
         Method withListener = Consumer.class.getMethod("subscribe", topicsType, ConsumerRebalanceListener.class);
         ConsumerRebalanceListener users =
-                args.length > 1 ? (ConsumerRebalanceListener) args[1] : DelegatingRebalanceListener.NOBODY;
+                args.length > 1 ? (ConsumerRebalanceListener) args[1] : RebalanceCallbacks.NOBODY;
         // A null listener goes through as it is, for the client to refuse.
         Object[] bridged = {
             args[0],
-            users == null
-                    ? null
-                    : DelegatingRebalanceListener.listener((change, partitions) -> relay(change, partitions, users))
+            users == null ? null : RebalanceCallbacks.listener((change, partitions) -> relay(change, partitions, users))
         };
         Object result = call(withListener, bridged);
         subscribed = true;
@@ -187,32 +194,11 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
 
     private void relay(
             PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
-        ConsumerCallRouter<K, V> bound = decorated;
+        ConsumerCallRouter<K, V> bound = router;
         if (bound != null) {
-            bound.bridge().onChange(change, partitions, users);
+            bound.rebalances().onChange(change, partitions, users);
         } else {
-            DelegatingRebalanceListener.tell(users, change, partitions);
-        }
-    }
-
-    private static final class SignedMetrics extends AbstractMap<MetricName, Metric> {
-
-        private final ConsumerProxy<?, ?> seam;
-        private final Map<MetricName, Metric> metrics;
-
-        SignedMetrics(ConsumerProxy<?, ?> seam, Map<MetricName, ? extends Metric> metrics) {
-            this.seam = seam;
-            this.metrics = Collections.unmodifiableMap(metrics);
-        }
-
-        @Override
-        public Set<Entry<MetricName, Metric>> entrySet() {
-            return metrics.entrySet();
-        }
-
-        @Override
-        public @Nullable Metric get(Object name) {
-            return metrics.get(name);
+            RebalanceCallbacks.tell(users, change, partitions);
         }
     }
 }

@@ -1,124 +1,100 @@
 package io.github.kafkawatchdog.internal.proxy;
 
-import io.github.kafkawatchdog.event.PartitionsChanged;
-import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
+import io.github.kafkawatchdog.event.PartitionsChanged.Change;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
-import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
-import io.github.kafkawatchdog.report.Phase;
+import io.github.kafkawatchdog.report.Dispatch;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.BiConsumer;
-import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Carries the client's rebalance callbacks to the user's listener unchanged, and tells the watchdog's own parts. */
 final class DelegatingRebalanceListener {
 
-    static final ConsumerRebalanceListener NOBODY = listener((change, partitions) -> {});
+    private final ConsumerParts<?, ?> parts;
+    private final ConsumerContext context;
 
-    private final Consumer<?, ?> client;
-    private final Dispatcher<?, ?> dispatcher;
-    private final Commits commits;
-    private final @Nullable SharedClient<?, ?> shared;
-    private final ConsumerMonitor watch;
-
-    DelegatingRebalanceListener(
-            Consumer<?, ?> client,
-            Dispatcher<?, ?> dispatcher,
-            Commits commits,
-            @Nullable SharedClient<?, ?> shared,
-            ConsumerMonitor watch) {
-        this.client = client;
-        this.dispatcher = dispatcher;
-        this.commits = commits;
-        this.shared = shared;
-        this.watch = watch;
-    }
-
-    static ConsumerRebalanceListener listener(BiConsumer<PartitionsChanged.Change, Collection<TopicPartition>> target) {
-        return new ConsumerRebalanceListener() {
-            @Override
-            public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-                target.accept(PartitionsChanged.Change.ASSIGNED, partitions);
-            }
-
-            @Override
-            public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-                target.accept(PartitionsChanged.Change.REVOKED, partitions);
-            }
-
-            @Override
-            public void onPartitionsLost(Collection<TopicPartition> partitions) {
-                target.accept(PartitionsChanged.Change.LOST, partitions);
-            }
-        };
-    }
-
-    static void tell(
-            ConsumerRebalanceListener listener,
-            PartitionsChanged.Change change,
-            Collection<TopicPartition> partitions) {
-        switch (change) {
-            case ASSIGNED -> listener.onPartitionsAssigned(partitions);
-            case REVOKED -> listener.onPartitionsRevoked(partitions);
-            case LOST -> listener.onPartitionsLost(partitions);
-        }
+    DelegatingRebalanceListener(ConsumerParts<?, ?> parts) {
+        this.parts = parts;
+        this.context = parts.context;
     }
 
     /** Called inside a poll of the client, which under keep-alive may be on the watchdog's thread. */
-    void onChange(
-            PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
-        FaultGuard.run(() -> record(change, partitions));
+    void onChange(Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
+        FaultGuard.run(() -> noteMembership(change, partitions));
+        SharedClient<?, ?> shared = parts.shared;
         if (shared == null
-                || !shared.putsOff(change, partitions, listener((later, those) -> deliver(later, those, users)))) {
+                || !shared.putsOff(
+                        change,
+                        partitions,
+                        RebalanceCallbacks.listener((later, those) -> deliver(later, those, users)))) {
             deliver(change, partitions, users);
         }
     }
 
-    private void record(PartitionsChanged.Change change, Collection<TopicPartition> partitions) {
-        long now = watch.ticker.nanos();
-        watch.pace.checkOverrun(now);
+    private void noteMembership(Change change, Collection<TopicPartition> partitions) {
+        ConsumerGroupMetadata member = change != Change.LOST ? parts.raw.groupMetadata() : null;
+        context.observer().partitionsChanged(change, partitions, member);
         switch (change) {
-            case ASSIGNED -> watch.membership.assigned(partitions, client.groupMetadata(), now);
-            case REVOKED -> watch.membership.revoked(partitions, client.groupMetadata(), now);
-            case LOST -> watch.membership.lost(partitions, now);
+            case ASSIGNED -> context.joins().assigned(member);
+            case REVOKED -> context.joins().revoked(member);
+            case LOST -> context.joins().left();
         }
-        if (!partitions.isEmpty()) {
-            watch.backlog.restart();
-        }
-        watch.announce();
     }
 
-    private void deliver(
-            PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
+    private void deliver(Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
         // The user's listener may change the collection that it is given.
         List<TopicPartition> changed = List.copyOf(partitions);
-        if (change == PartitionsChanged.Change.ASSIGNED) {
-            commits.forget(changed);
-        }
-        Phase before = watch.pace.callbackBegins();
+        Runnable callback = () -> RebalanceCallbacks.tell(users, change, partitions);
+        context.observer().callbackBegins(change, changed, parts.queries);
         try {
-            tell(users, change, partitions);
-            if (change == PartitionsChanged.Change.REVOKED) {
-                commits.commitParked();
+            if (change == Change.ASSIGNED) {
+                assigned(changed, callback);
+            } else {
+                givenUp(change == Change.LOST, changed, callback);
             }
         } finally {
-            watch.pace.callbackEnds(before);
+            context.clock().callbackEnded();
+            context.observer().callbackEnded(change, changed);
+        }
+    }
+
+    private void assigned(List<TopicPartition> partitions, Runnable callback) {
+        parts.offsets.assigned(partitions);
+        try {
+            parts.committer.inAssignedCallback(callback);
+            parts.startOffsets.commitLateWork();
+            parts.committer.commitPending();
+        } finally {
+            parts.dispatcher.assigned(partitions);
+        }
+    }
+
+    private void givenUp(boolean lost, List<TopicPartition> partitions, Runnable callback) {
+        Plan plan = context.plan();
+        try {
+            if (!lost
+                    && plan.client().autoCommit()
+                    && plan.dispatch() != Dispatch.OBSERVED
+                    && parts.polls.isPolling()) {
+                parts.committer.autoCommitAgain(partitions);
+            }
+            callback.run();
+            if (!lost) {
+                parts.committer.commitPending();
+            }
+        } finally {
             // Only now: the callback may have committed, or asked for a position.
-            if (change == PartitionsChanged.Change.ASSIGNED) {
-                dispatcher.assigned(changed);
+            parts.dispatcher.givenUp(partitions);
+            // A loop knows when it has lost a partition, so what it still commits is its own decision.
+            if (lost && plan.protectsAContainer()) {
+                parts.offsets.lost(partitions);
             } else {
-                dispatcher.givenUp(changed);
-                commits.forget(changed);
-                if (change == PartitionsChanged.Change.LOST) {
-                    commits.lost(changed);
-                } else {
-                    commits.revoked(changed);
-                }
-                watch.givenUp(changed);
+                parts.offsets.revoked(partitions);
             }
         }
     }

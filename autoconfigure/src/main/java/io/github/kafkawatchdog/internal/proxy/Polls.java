@@ -1,142 +1,111 @@
 package io.github.kafkawatchdog.internal.proxy;
 
-import io.github.kafkawatchdog.internal.diagnosis.SettingsCheck;
-import io.github.kafkawatchdog.internal.dispatch.Batch;
+import io.github.kafkawatchdog.internal.client.ClientQueries;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
+import io.github.kafkawatchdog.internal.client.ConsumerView;
+import io.github.kafkawatchdog.internal.client.DeliveredRecords;
+import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
+import io.github.kafkawatchdog.internal.client.PollClock;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
-import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
-import io.github.kafkawatchdog.internal.monitor.PollGapMonitor;
+import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
-import io.github.kafkawatchdog.internal.support.WatchdogLog;
-import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
-import org.apache.kafka.clients.consumer.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
-/** One {@code poll()} of a bound consumer: ends the gap, dispatches, and starts the next gap. */
+/** One {@code poll()} of a bound consumer: ends the last batch, tells of what keep-alive met, and dispatches. */
 final class Polls<K, V> {
 
+    private final ConsumerContext context;
     private final Dispatcher<K, V> dispatcher;
+    private final StartOffsetCommitter startOffsets;
     private final @Nullable SharedClient<K, V> shared;
-    private final ConsumerMonitor watch;
-    private final BacklogProbe probe;
-    private final Batch.Stretch advanced;
-    private boolean sought;
-    private boolean costRemarked;
-    private int batches;
+    private final ConsumerView view;
+    private final ClientQueries queries;
+    private final AtomicReference<@Nullable Plan> nextPlan = new AtomicReference<>();
+    private volatile boolean subscribed;
+    private boolean polling;
 
     Polls(
-            Consumer<K, V> client,
+            ConsumerContext context,
             Dispatcher<K, V> dispatcher,
+            StartOffsetCommitter startOffsets,
             @Nullable SharedClient<K, V> shared,
-            ConsumerMonitor watch) {
+            ConsumerView view,
+            ClientQueries queries) {
+        this.context = context;
         this.dispatcher = dispatcher;
+        this.startOffsets = startOffsets;
         this.shared = shared;
-        this.watch = watch;
-        this.probe = new BacklogProbe(client, dispatcher, watch.plan().client().interval());
-        this.advanced = (partition, from, to) -> watch.progress.advanced(partition);
+        this.view = view;
+        this.queries = queries;
     }
 
-    ConsumerRecords<K, V> poll(Duration timeout) {
-        long now = watch.ticker.nanos();
-        PollGapMonitor.Ended gap = watch.pace.pollBegins(now, timeout);
+    ConsumerRecords<K, V> poll(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
+        ConsumerObserver observer = context.observer();
+        PollClock clock = context.clock();
+        observer.pollBegins(timeout);
+        long now = context.ticker().nanos();
+        long work = clock.gap(now) - clock.sleep(now);
+        boolean overran = hasOverrun(now);
+        clock.pollBegins(now, timeout);
         ConsumerRecords<K, V> records = null;
+        polling = true;
         try {
-            endBatch(gap, now);
+            dispatcher.endBatch(work, overran);
             if (shared != null) {
                 shared.catchUp();
             }
-            if (watch.progress.hasPauses()) {
-                watch.progress.stillPaused(dispatcher.paused());
-            }
-            if (watch.backlog.wantsSample(now) && probe.fitsAfter(gap.unpolled())) {
-                watch.backlog.sampled(now, probe.measure(), watch.workload.handled());
-            }
-            records = dispatcher.poll(timeout, gap.work());
-            watch.progress.pollReturned();
+            followNextPlan();
+            startOffsets.commitLateWork();
+            observer.aboutToPoll(queries);
+            records = dispatcher.poll(timeout, work, fetch);
             return records;
-        } catch (WakeupException wakeup) {
-            throw wakeup;
         } catch (RuntimeException e) {
-            watch.progress.pollThrew(e, watch.ticker.nanos());
-            watch.membership.failed(e, watch.ticker.nanos());
+            observer.pollFailed(e);
             throw e;
         } finally {
-            begin(records instanceof Batch<K, V> batch ? batch : null);
+            polling = false;
+            clock.pollEnds(context.ticker().nanos());
+            observer.pollEnded(records instanceof DeliveredRecords batch ? batch : null);
         }
     }
 
-    /** A seek to a record that was just handed out is a retry. The first one names the record that failed. */
-    void sought(TopicPartition partition, long offset) {
-        Batch<?, ?> batch = watch.batch;
-        if (!sought && batch != null) {
-            batch.handedOut((stretch, from, to) -> {
-                if (stretch.equals(partition) && from <= offset && offset < to) {
-                    watch.progress.retried(partition, offset, watch.ticker.nanos());
-                }
-            });
-        }
-        sought = true;
+    /** Whether the client has gone without a poll for so long that the member may have lost its partitions. */
+    private boolean hasOverrun(long now) {
+        KeepAliveStatus keepAlive = view.keepAlive();
+        long unpolled =
+                Math.min(context.clock().gap(now), keepAlive != null ? keepAlive.sinceLastPoll(now) : Long.MAX_VALUE);
+        return subscribed && unpolled >= context.clientLimit();
     }
 
-    private void endBatch(PollGapMonitor.Ended gap, long now) {
-        int count = dispatcher.endBatch(gap.work(), gap.overran());
-        Batch<?, ?> batch = watch.batch;
-        if (batch != null) {
-            watch.noteHandedOut();
-            if (!sought) {
-                batch.handedOut(advanced);
-            }
-            watch.batch = null;
-            batches++;
-        }
-        sought = false;
-        watch.owner.skipIdle(false);
-        int held = dispatcher.held();
-        watch.workload.worked(count, gap.work(), held);
-        if (watch.workload.uncut() >= watch.plan().settings().warnAt().toNanos()) {
-            watch.backlog.uncutGapIsLong(now);
-        }
-        if (!costRemarked && count > 0) {
-            remarkOnCost();
-        }
-        if (held == 0) {
-            watch.workload.clientPollEnded();
+    private void followNextPlan() {
+        Plan next = nextPlan.get() != null ? nextPlan.getAndSet(null) : null;
+        if (next != null) {
+            context.changePlan(next);
         }
     }
 
-    private void begin(@Nullable Batch<K, V> batch) {
-        int held = dispatcher.held();
-        if (batch != null ? batch.isFresh() : held == 0) {
-            watch.workload.clientPollEnded();
-        }
-        watch.workload.polled(batch != null, held);
-        watch.dispatch = dispatcher.dispatch();
-        watch.batch = batch;
-        long now = watch.ticker.nanos();
-        watch.pace.pollEnds(now);
-        watch.membership.pollEnded(now);
-        watch.announce();
+    /** Any thread may ask. The plan applies from the next poll. */
+    void follow(Plan plan) {
+        nextPlan.set(plan);
     }
 
-    private void remarkOnCost() {
-        Plan plan = watch.plan();
-        // The first calls warm up, and the fixed cost of a slice takes a few to learn.
-        boolean known = dispatcher.dispatch() == Dispatch.OBSERVED || batches > 4;
-        if (known
-                && watch.workload.uncut() >= plan.client().interval().toNanos() / 8
-                && watch.membership.isSubscribed()) {
-            long fixed = dispatcher.dispatch() == Dispatch.SLICED ? dispatcher.fixedCost() : 0;
-            String remark = SettingsCheck.onCost(plan.client(), watch.workload.netRecordCost(fixed), fixed);
-            costRemarked = remark != null;
-            if (remark != null && dispatcher.dispatch() == Dispatch.OBSERVED) {
-                WatchdogLog.warn(watch.id(), remark);
-            } else if (remark != null) {
-                WatchdogLog.info(watch.id(), remark + " The watchdog makes up for it by polling in between.");
-            }
-        }
+    /** False under manual assignment, which has no group to be evicted from. */
+    boolean isSubscribed() {
+        return subscribed;
+    }
+
+    void subscribed(boolean isSubscribed) {
+        subscribed = isSubscribed;
+    }
+
+    /** Whether the application is inside its poll, as opposed to leaving. */
+    boolean isPolling() {
+        return polling;
     }
 }

@@ -2,10 +2,9 @@ package io.github.kafkawatchdog.internal.registry;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.diagnosis.ConsumerDiagnosis;
 import io.github.kafkawatchdog.internal.diagnosis.SettingsCheck;
-import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
-import io.github.kafkawatchdog.internal.keepalive.SharedClient;
-import io.github.kafkawatchdog.internal.monitor.ConsumerMetricsRecorder;
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.proxy.ConsumerCallRouter;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
@@ -15,13 +14,10 @@ import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
-import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
-import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,23 +28,28 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The consumers of one application: binds them, watches them from one thread, and announces what happens to them. */
-public final class ConsumerRegistry implements AutoCloseable {
+public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoCloseable {
 
     /** How long a closed consumer waits for its container to say how it stopped. */
-    private static final Duration LAST_WORD = Duration.ofSeconds(5);
+    private static final Duration WAIT_FOR_STOP_EVENT = Duration.ofSeconds(5);
+
+    /** A consumer's calls, with its settings in the form that a change of mode needs. */
+    private record Bound(ConsumerCallRouter<?, ?> router, List<String> names, Function<Boolean, Plan> planByObserve) {}
 
     private final SettingsByListener settingsByListener;
     private final Ticker ticker;
     private final Meters meters;
     private final java.util.function.Consumer<WatchdogEvent> publisher;
-    private final Set<ConsumerMonitor> watches = ConcurrentHashMap.newKeySet();
+    private final Map<ConsumerMonitor, Bound> consumers = new ConcurrentHashMap<>();
+
+    /** The modes that an operator has chosen, by listener id: at most one for each that has run. */
+    private final Map<String, Boolean> observing = new ConcurrentHashMap<>();
+
     private final Map<Object, Unwatched> unwatched = new ConcurrentHashMap<>();
     private final History history = new History();
     private final Threads threads = new Threads();
@@ -68,7 +69,7 @@ public final class ConsumerRegistry implements AutoCloseable {
         this.publisher = publisher;
     }
 
-    /** Shows this roster's consumers in a parent context's too, until it closes. Health lives in the parent. */
+    /** Shows this registry's consumers in a parent context's too, until it closes. Health lives in the parent. */
     public void reportTo(ConsumerRegistry ancestor) {
         parent = ancestor;
         ancestor.children.add(this);
@@ -82,77 +83,83 @@ public final class ConsumerRegistry implements AutoCloseable {
         return settingsByListener;
     }
 
-    /** Starts watching the consumer behind the seam. Returns null if the settings turn the watchdog off for it. */
-    public <K, V> @Nullable ConsumerMonitor bind(ConsumerProxy<K, V> seam, Owner owner, ClientSettings client) {
-        SettingsBlock tuning = settingsByListener.of(owner.listener(), client.group());
-        if (!tuning.isEnabled()) {
+    /** Starts watching the consumer behind the proxy. Returns null if the settings turn the watchdog off for it. */
+    public synchronized <K, V> @Nullable ConsumerMonitor bind(
+            ConsumerProxy<K, V> proxy, Owner owner, ClientSettings client) {
+        List<String> names = owner.settingsNames(client.group());
+        SettingsBlock settings = settingsByListener.of(names);
+        if (!settings.isEnabled()) {
             return null;
         }
+        Boolean switched = observing.get(names.get(0));
+        SettingsBlock inForce = switched != null ? settings.withObserve(switched) : settings;
         List<String> warnings = new ArrayList<>();
-        Plan plan = Plan.of(tuning.resolve(client.interval(), warnings), client, owner.traits(), warnings);
+        Plan plan = Plan.of(inForce.resolve(client.interval(), warnings), client, owner.traits(), warnings);
         warnings.addAll(SettingsCheck.atStart(plan));
-        ClientMetrics metrics = new ClientMetrics(seam.client().metrics());
-        ConsumerMonitor watch = new ConsumerMonitor(
-                new ConsumerId(owner.listener(), client.group(), metrics.clientId()),
-                plan,
-                owner,
-                metrics,
-                this,
-                ticker);
+        Function<Boolean, Plan> planByObserve = observe -> Plan.of(
+                settings.withObserve(observe).resolve(client.interval(), new ArrayList<>()),
+                client,
+                owner.traits(),
+                new ArrayList<>());
+
+        ClientMetrics metrics = new ClientMetrics(proxy.client().metrics());
+        ConsumerId id = new ConsumerId(owner.listener(), client.group(), metrics.clientId());
+        ConsumerMonitor monitor =
+                new ConsumerMonitor(id, plan, owner, metrics, new ConsumerDiagnosis(id, plan), this, ticker);
+        ConsumerCallRouter<K, V> router = proxy.bind(
+                new ConsumerContext(plan, owner, metrics, monitor.observer(), ticker),
+                planByObserve.apply(false),
+                threads.keepAlive);
+        monitor.start(router.view());
+        FaultGuard.run(() -> monitor.countWith(meters.open(monitor)));
+        consumers.put(monitor, new Bound(router, names, planByObserve));
+        startThreads(router.mayKeepAlive());
+        warnings.forEach(warning -> WatchdogLog.warn(id, warning));
+        return monitor;
+    }
+
+    private void startThreads(boolean keepAlive) {
         if (watching.compareAndSet(false, true)) {
             Threads.everyTick(threads.watcher, this::tick);
         }
-        seam.bind(new ConsumerCallRouter<>(seam.client(), share(seam.client(), watch), watch));
-        FaultGuard.run(() -> watch.countWith(meters.open(watch)));
-        watches.add(watch);
-        WatchdogLog.info(
-                watch.id(),
-                "%s (%s); max.poll.interval.ms=%d budget=%s warn-at=%s"
-                        .formatted(
-                                plan.dispatch() == Dispatch.OBSERVED
-                                        ? "Only observed"
-                                        : "Protected, " + plan.dispatch().label(),
-                                plan.why(),
-                                client.interval().toMillis(),
-                                Formats.time(plan.settings().budget()),
-                                Formats.time(plan.settings().warnAt())));
-        warnings.forEach(warning -> WatchdogLog.warn(watch.id(), warning));
-        return watch;
-    }
-
-    private <K, V> @Nullable SharedClient<K, V> share(Consumer<K, V> client, ConsumerMonitor watch) {
-        Plan plan = watch.plan();
-        Duration limit = plan.settings().keepAlive();
-        if (limit.isZero()) {
-            return null;
-        }
-        SharedClient<K, V> shared = new SharedClient<>(client, plan.client(), new SharedClient.Host() {
-            @Override
-            public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
-                return watch.isWorkingOn(partitions);
-            }
-
-            @Override
-            public void commitBarred() {
-                watch.commitFailed(CommitFailure.GENERATION_LOST);
-            }
-
-            @Override
-            public boolean commitsOnAssignment() {
-                return watch.owner.commitsOnAssignment();
-            }
-        });
-        watch.pace.keepAliveWith(new KeepAlive(shared, limit, plan.client().interval(), ticker, threads.keepAlive));
-        if (keepingAlive.compareAndSet(false, true)) {
+        if (keepAlive && keepingAlive.compareAndSet(false, true)) {
             // Not on the watching thread, which takes stacks and writes logs.
-            Threads.everyTick(threads.keepAliveTimer, () -> watches.forEach(each -> each.pace.checkKeepAlive()));
+            Threads.everyTick(
+                    threads.keepAliveTimer, () -> consumers.values().forEach(it -> it.router.checkKeepAlive()));
         }
-        return shared;
     }
 
-    public void retire(ConsumerMonitor watch) {
-        if (watches.remove(watch)) {
-            watch.count(ConsumerMetricsRecorder::close);
+    /**
+     * Switches a listener's consumers, each at its next poll, and those that start later.
+     *
+     * @param listener a listener id or a group id
+     * @throws IllegalArgumentException if it names no consumer that is watched
+     */
+    public void switchMode(String listener, boolean observe) {
+        if (family().filter(registry -> registry.switchOwn(listener, observe))
+                .toList()
+                .isEmpty()) {
+            throw new IllegalArgumentException(
+                    "No watched consumer has the listener id or group id '" + listener + "'.");
+        }
+    }
+
+    private synchronized boolean switchOwn(String listener, boolean observe) {
+        List<Bound> named = consumers.values().stream()
+                .filter(it -> it.names.contains(listener))
+                .toList();
+        for (Bound consumer : named) {
+
+            observing.put(consumer.names.get(0), observe);
+            consumer.router.follow(consumer.planByObserve.apply(observe));
+        }
+        return !named.isEmpty();
+    }
+
+    @Override
+    public void retire(ConsumerMonitor monitor) {
+        if (consumers.remove(monitor) != null) {
+            monitor.closeMeters();
         }
     }
 
@@ -168,8 +175,8 @@ public final class ConsumerRegistry implements AutoCloseable {
     }
 
     public List<ConsumerReport> reports() {
-        return family().flatMap(registry -> registry.watches.stream())
-                .map(watch -> watch.readings().report())
+        return family().flatMap(registry -> registry.consumers.keySet().stream())
+                .map(monitor -> monitor.readings().report())
                 .sorted(Comparator.comparing((ConsumerReport it) -> it.id().listener())
                         .thenComparing(it -> it.id().client()))
                 .toList();
@@ -194,6 +201,7 @@ public final class ConsumerRegistry implements AutoCloseable {
         threads.scanner.schedule(() -> FaultGuard.run(task), delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
+    @Override
     public void announce(WatchdogEvent event) {
         history.add(event);
         WatchdogLog.event(event);
@@ -201,11 +209,11 @@ public final class ConsumerRegistry implements AutoCloseable {
     }
 
     private void tick() {
-        for (ConsumerMonitor watch : watches) {
-            if (watch.death == null && watch.hasBeenClosedFor(LAST_WORD)) {
-                retire(watch);
+        for (ConsumerMonitor monitor : consumers.keySet()) {
+            if (!monitor.isDead() && monitor.hasBeenClosedFor(WAIT_FOR_STOP_EVENT)) {
+                retire(monitor);
             } else {
-                FaultGuard.run(watch::tick);
+                FaultGuard.run(monitor::tick);
             }
         }
         meters.sweep();
@@ -218,6 +226,6 @@ public final class ConsumerRegistry implements AutoCloseable {
             ancestor.children.remove(this);
         }
         threads.close();
-        watches.forEach(this::retire);
+        consumers.keySet().forEach(this::retire);
     }
 }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.RangeAssignor;
@@ -14,7 +15,11 @@ import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
-/** The few of a consumer's own settings that matter here. The rest, credentials among them, are not kept. */
+/**
+ * The few of a consumer's own settings that matter here. The rest, credentials among them, are not kept.
+ *
+ * @param skipsWithoutOffset whether it starts past some records where its group has no offset, as under {@code latest}
+ */
 public record ClientSettings(
         String group,
         Duration interval,
@@ -23,6 +28,7 @@ public record ClientSettings(
         int maxPollRecords,
         boolean autoCommit,
         boolean staticMember,
+        boolean skipsWithoutOffset,
         Protocol protocol) {
 
     /** Whether the client is 4.0 or later. */
@@ -51,7 +57,18 @@ public record ClientSettings(
                 number(config, ConsumerConfig.MAX_POLL_RECORDS_CONFIG),
                 group != null && Boolean.TRUE.equals(read(config, ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG)),
                 read(config, ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null,
+                group != null
+                        && !Set.of("earliest", "none").contains(read(config, ConsumerConfig.AUTO_OFFSET_RESET_CONFIG)),
                 protocol(config));
+    }
+
+    public boolean isClassic() {
+        return protocol != Protocol.CONSUMER;
+    }
+
+    /** Whether auto-commit reads the client's positions from a background thread. */
+    public boolean commitsInBackground() {
+        return autoCommit && !isClassic();
     }
 
     /** A cooperative member sends no heartbeat while its join is in flight, so the session limits that gap too. */

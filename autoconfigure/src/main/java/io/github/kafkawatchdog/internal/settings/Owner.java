@@ -1,11 +1,17 @@
 package io.github.kafkawatchdog.internal.settings;
 
+import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 
 /** The code that polls a consumer. The defaults are those of a hand-written loop. */
 public interface Owner {
 
     String listener();
+
+    /** The listener and group ids whose overrides apply, the strongest first. */
+    default List<String> settingsNames(String group) {
+        return List.of(listener(), group);
+    }
 
     default Traits traits() {
         return Traits.LOOP;
@@ -18,6 +24,21 @@ public interface Owner {
 
     /** Whether it commits the position of a newly assigned partition that has no offset yet. */
     default boolean commitsOnAssignment() {
+        return false;
+    }
+
+    /** Whether it commits what its listener has handled, without being told to. */
+    default boolean commitsByItself() {
+        return false;
+    }
+
+    /** Whether the call on the consumer that is in progress on this thread is the container's, not the user's. */
+    default boolean isContainersOwnCall() {
+        return false;
+    }
+
+    /** Whether a failure of the commit in progress would do nothing but have the listener handle its batch again. */
+    default boolean retriesBatchIfThisCommitFails() {
         return false;
     }
 

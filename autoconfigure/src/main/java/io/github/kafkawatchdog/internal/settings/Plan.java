@@ -4,7 +4,7 @@ import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.List;
 
-/** How one consumer's records are dispatched, and within what times. Decided once, from its settings and traits. */
+/** How one consumer's records are dispatched, and within what times. Decided from its settings and traits. */
 public record Plan(Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
 
     private static final long LONGEST_CUT = Duration.ofSeconds(1).toNanos();
@@ -14,11 +14,11 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
 
     /** Adds to {@code warnings} why keep-alive is refused, if it is. */
     public static Plan of(Settings settings, ClientSettings client, Traits traits, List<String> warnings) {
-        if (!settings.keepAlive().isZero() && commitsInBackground(client) && !settings.observe()) {
+        if (!settings.keepAlive().isZero() && client.commitsInBackground() && !settings.observe()) {
             warnings.add(
                     "keep-alive is refused: under group.protocol=consumer, auto-commit could commit the running call's records. Set enable.auto.commit=false.");
         }
-        boolean mayKeepAlive = !settings.observe() && !commitsInBackground(client);
+        boolean mayKeepAlive = !settings.observe() && !client.commitsInBackground();
         return of(mayKeepAlive ? settings : settings.withoutKeepAlive(), client, traits);
     }
 
@@ -26,7 +26,7 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
         if (settings.observe()) {
             return new Plan(Dispatch.OBSERVED, "mode is observe", settings, client, traits);
         }
-        if (commitsInBackground(client)) {
+        if (client.commitsInBackground()) {
             String why = "auto-commit under group.protocol=consumer reads the position from a background thread";
             return ClientSettings.CLIENT_4
                     ? new Plan(Dispatch.SLICED, why, settings, client, traits)
@@ -38,8 +38,26 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
                 : new Plan(Dispatch.CUT, "a record listener", settings, client, traits);
     }
 
-    public static boolean commitsInBackground(ClientSettings client) {
-        return client.autoCommit() && client.protocol() == ClientSettings.Protocol.CONSUMER;
+    public Plan slicedBecause(String reason) {
+        return new Plan(Dispatch.SLICED, reason, settings, client, traits);
+    }
+
+    public boolean protectsAContainer() {
+        return traits.container() && dispatch != Dispatch.OBSERVED;
+    }
+
+    /** Whether offsets are committed by the client itself, or by a producer. */
+    public boolean commitsUnseen() {
+        return client.autoCommit() || traits.transactionTimeout() != null;
+    }
+
+    public boolean keepsAlive() {
+        return !settings.keepAlive().isZero();
+    }
+
+    /** Whether a slice's commit may land once its lost partition is back. An explicit keep-alive leaves it out. */
+    public boolean commitsLate() {
+        return dispatch == Dispatch.SLICED && settings.keepAlive().isZero();
     }
 
     /** A listener cannot tell that it was cut, and a rebalance takes several polls, so cuts come often. */

@@ -37,6 +37,10 @@ public record SettingsBlock(
                 order != null ? order : base.order);
     }
 
+    public SettingsBlock withObserve(boolean observing) {
+        return new SettingsBlock(null, observing, null, null, null, null, null).over(this);
+    }
+
     public boolean isEnabled() {
         return enabled == null || enabled;
     }

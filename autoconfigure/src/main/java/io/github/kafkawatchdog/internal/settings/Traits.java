@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param batchListener whether one call gets many records
  * @param whyNoCut why its batches cannot be ended early, or null if they can
  * @param onePartitionASlice whether it works through partitions one by one without polling
- * @param takesBack whether records handed back in the middle of a call are sure to stay uncommitted
+ * @param whyNoHandBack why records handed back in the middle of a call might be committed all the same, or null
  * @param transactionTimeout the producer's timeout, if offsets are committed in Kafka transactions
  */
 public record Traits(
@@ -18,9 +18,9 @@ public record Traits(
         boolean batchListener,
         @Nullable String whyNoCut,
         boolean onePartitionASlice,
-        boolean takesBack,
+        @Nullable String whyNoHandBack,
         @Nullable Duration transactionTimeout) {
 
     public static final Traits LOOP =
-            new Traits(false, false, "a hand-written loop may never touch the iterator", false, true, null);
+            new Traits(false, false, "a hand-written loop may never touch the iterator", false, null, null);
 }

@@ -71,7 +71,7 @@ class SettingsCheckTest {
         return Plan.of(
                 SettingsBlock.NONE.resolve(client.interval(), warnings),
                 client,
-                new Traits(true, false, null, false, false, transaction),
+                new Traits(true, false, null, false, null, transaction),
                 warnings);
     }
 }

@@ -1,13 +1,26 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
 import io.github.kafkawatchdog.event.PartitionsChanged.Change;
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
+import io.github.kafkawatchdog.internal.offsets.Committer;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.settings.SettingsBlock;
+import io.github.kafkawatchdog.internal.settings.Traits;
+import io.github.kafkawatchdog.internal.support.Calls;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -17,6 +30,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
@@ -24,6 +38,7 @@ import org.apache.kafka.common.TopicPartition;
 final class Rig implements SharedClient.Host {
 
     final FakeClient client = new FakeClient();
+    final OffsetTracker offsets = new OffsetTracker();
     final SharedClient<String, String> shared;
     final Consumer<String, String> container;
     final List<String> heard = new ArrayList<>();
@@ -38,13 +53,65 @@ final class Rig implements SharedClient.Host {
     Rig(Map<String, Object> config, Lock lock) {
         Map<String, Object> all = new HashMap<>(Map.of("group.id", "group", "enable.auto.commit", false));
         all.putAll(config);
-        shared = new SharedClient<>(client.consumer(), ClientSettings.from(all), this, lock);
-        container = shared.forContainer();
+        ClientSettings settings = ClientSettings.from(all);
+        shared = new SharedClient<>(client.consumer(), settings, offsets, this, lock);
+        Consumer<String, String> locked = shared.forContainer();
+        Plan plan = Plan.of(
+                SettingsBlock.NONE.resolve(settings.interval(), new ArrayList<>()),
+                settings,
+                Traits.LOOP,
+                new ArrayList<>());
+        Committer committer = new Committer(
+                locked,
+                offsets,
+                new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), countingLeftOut(), () -> 0));
+        container = Calls.consumerProxy((proxy, method, args) -> route(locked, committer, method, args));
         client.listener = listener((change, partitions) -> {
             if (!shared.putsOff(change, partitions, listener(this::hear))) {
                 hear(change, partitions);
             }
         });
+    }
+
+    /** As much of the proxy's routing as the offsets need. */
+    @SuppressWarnings("unchecked")
+    private Object route(Consumer<String, String> locked, Committer committer, Method method, Object[] args)
+            throws Throwable {
+        if (method.getName().equals("commitSync")) {
+            shared.beginCall();
+            try {
+                committer.commitSync((Map<TopicPartition, OffsetAndMetadata>) args[0], null);
+                return null;
+            } finally {
+                shared.endCall();
+            }
+        }
+        Object result = Calls.forward(locked, method, args);
+        switch (method.getName()) {
+            case "seek" -> offsets.sought((TopicPartition) args[0], (Long) args[1]);
+            case "assign" -> offsets.assigned((Collection<TopicPartition>) args[0]);
+            case "poll" -> deliver((ConsumerRecords<String, String>) result);
+            default -> {}
+        }
+        return result;
+    }
+
+    private void deliver(ConsumerRecords<String, String> records) {
+        offsets.finished();
+        for (TopicPartition partition : records.partitions()) {
+            long from = records.records(partition).get(0).offset();
+            long to = from + records.records(partition).size();
+            offsets.fetched(partition, from, to, Optional.empty());
+            offsets.delivered(partition, to, to, Optional.empty());
+        }
+    }
+
+    private ConsumerObserver countingLeftOut() {
+        return (ConsumerObserver) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {ConsumerObserver.class}, (proxy, method, args) -> {
+                    barredCommits += method.getName().equals("commitLeftOut") ? 1 : 0;
+                    return null;
+                });
     }
 
     static Map<TopicPartition, OffsetAndMetadata> offsets(long offset, TopicPartition... partitions) {
@@ -70,18 +137,22 @@ final class Rig implements SharedClient.Host {
     }
 
     @Override
-    public void commitBarred() {
-        barredCommits++;
-    }
-
-    @Override
-    public boolean commitsOnAssignment() {
-        return false;
+    public boolean commitFirstPositions(Set<TopicPartition> assigned) {
+        return true;
     }
 
     private void hear(Change change, Collection<TopicPartition> partitions) {
         heard.add(change.name() + " " + partitions);
-        inCallback.accept(change, partitions);
+        if (change == Change.ASSIGNED) {
+            offsets.assigned(partitions);
+        }
+        try {
+            inCallback.accept(change, partitions);
+        } finally {
+            if (change != Change.ASSIGNED) {
+                offsets.revoked(partitions);
+            }
+        }
     }
 
     private static ConsumerRebalanceListener listener(BiConsumer<Change, Collection<TopicPartition>> target) {

@@ -240,6 +240,7 @@ class SharedClientTest {
 
         @BeforeEach
         void fetch() {
+            auto.container.seek(P1, 0);
             auto.client.fetch(P0);
             auto.containerPolls();
         }

@@ -43,7 +43,7 @@ class WatchdogMetersTest {
                 }),
                 Map::of);
         consumers.bind(
-                ConsumerProxy.behind(consumer.metrics()),
+                ConsumerProxy.behind(consumer::metrics).proxy(),
                 () -> listener,
                 ClientSettings.from(Map.of("group.id", "shop")));
         consumer.subscribe(List.of("orders"));

@@ -22,13 +22,15 @@ class ForgottenPauseTest {
             client.assign(partition);
             consumer.pause(List.of(partition));
             consumer.poll(Duration.ofHours(1));
-            assertThat(watch.progress.stall(rig.clock.get())).contains("orders-0");
+            assertThat(watch.readings().findings())
+                    .singleElement()
+                    .satisfies(it -> assertThat(it.detail()).contains("orders-0"));
 
             client.positions.clear();
             client.paused.clear();
             consumer.poll(Duration.ZERO);
 
-            assertThat(watch.progress.stall(rig.clock.get())).isNull();
+            assertThat(watch.readings().findings()).isEmpty();
         }
     }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,6 +82,8 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
                 Map.of(
                         "group.id",
                         "model",
+                        "auto.offset.reset",
+                        "earliest",
                         "max.poll.interval.ms",
                         (int) INTERVAL.toMillis(),
                         "enable.auto.commit",
@@ -204,7 +205,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     }
 
     private void check() {
-        if (Plan.commitsInBackground(watch.plan().client())) {
+        if (watch.plan().client().commitsInBackground()) {
             client.autoCommit();
         }
         next.forEach((partition, offset) -> assertThat(FakeClient.recordAt(consumer.position(partition)))
@@ -214,7 +215,8 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
                 .as("committed offset of %s", partition)
                 .isLessThanOrEqualTo(furthest.get(partition)));
         assertThat(consumer.paused()).isEqualTo(paused);
-        assertThat(watch.readings().held()).isLessThanOrEqualTo(FakeClient.MAX_POLL_RECORDS);
+        assertThat(watch.readings().held())
+                .isLessThanOrEqualTo(FakeClient.MAX_POLL_RECORDS * FakeClient.PARTITIONS.size());
     }
 
     /** With no more faults, every partition that is not paused comes to its end: none starves. */

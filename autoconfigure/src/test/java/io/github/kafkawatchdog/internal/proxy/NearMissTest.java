@@ -23,7 +23,7 @@ class NearMissTest {
     private final CompletableFuture<Cause> cause = new CompletableFuture<>();
 
     @AutoClose
-    private final Rig rig = new Rig(1, false, DelegatingRebalanceListener.NOBODY, event -> {
+    private final Rig rig = new Rig(1, false, RebalanceCallbacks.NOBODY, event -> {
         if (event instanceof Departure departure) {
             cause.complete(departure.cause());
         }
@@ -34,7 +34,17 @@ class NearMissTest {
     void timeInsideThePollBeforeMayHaveCountedForTheClient(long poll, long gap, Cause expected) {
         FakeClient client = rig.client;
         Consumer<String, String> consumer = rig.consumer;
-        rig.bind(false, Map.of("group.id", "near", "max.poll.interval.ms", 10_000, "heartbeat.interval.ms", 100));
+        rig.bind(
+                false,
+                Map.of(
+                        "group.id",
+                        "near",
+                        "auto.offset.reset",
+                        "earliest",
+                        "max.poll.interval.ms",
+                        10_000,
+                        "heartbeat.interval.ms",
+                        100));
         client.duringNextPoll.add(() -> client.assign(PARTITION));
         client.duringNextPoll.add(() -> pass(poll));
         consumer.poll(Duration.ofSeconds(5));

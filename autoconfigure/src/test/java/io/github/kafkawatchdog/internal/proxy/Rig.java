@@ -24,7 +24,7 @@ final class Rig implements AutoCloseable {
     private final ConsumerRegistry registry;
 
     Rig() {
-        this(1, false, DelegatingRebalanceListener.NOBODY, event -> {});
+        this(1, false, RebalanceCallbacks.NOBODY, event -> {});
     }
 
     Rig(
@@ -41,7 +41,7 @@ final class Rig implements AutoCloseable {
 
     ConsumerMonitor bind(boolean batchListener, Map<String, Object> config) {
         return registry.bind(
-                ConsumerProxy.behind(consumer.metrics()), owner(batchListener), ClientSettings.from(config));
+                ConsumerProxy.behind(consumer::metrics).proxy(), owner(batchListener), ClientSettings.from(config));
     }
 
     private static Owner owner(boolean batchListener) {
@@ -53,7 +53,7 @@ final class Rig implements AutoCloseable {
 
             @Override
             public Traits traits() {
-                return new Traits(true, batchListener, batchListener ? "a batch listener" : null, false, true, null);
+                return new Traits(true, batchListener, batchListener ? "a batch listener" : null, false, null, null);
             }
         };
     }

@@ -28,7 +28,8 @@ class StaleCommitsTest {
 
     @BeforeEach
     void takeABatch() {
-        ConsumerMonitor watch = rig.bind(true, Map.of("group.id", "stale", "enable.auto.commit", false));
+        ConsumerMonitor watch = rig.bind(
+                true, Map.of("group.id", "stale", "enable.auto.commit", false, "auto.offset.reset", "earliest"));
         assertThat(watch.plan().dispatch()).isEqualTo(Dispatch.SLICED);
         client.duringNextPoll.add(() -> client.assign(PARTITION));
         for (ConsumerRecord<String, String> record : consumer.poll(Duration.ZERO)) {

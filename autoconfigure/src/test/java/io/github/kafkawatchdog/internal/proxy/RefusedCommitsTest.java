@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The calls that a container and its error handler make while a cooperative join refuses their commits. */
-class ParkedCommitsTest {
+class RefusedCommitsTest {
 
     private static final TopicPartition PARTITION = FakeClient.PARTITIONS.get(0);
     private static final TopicPartition OTHER = FakeClient.PARTITIONS.get(1);
@@ -77,7 +77,7 @@ class ParkedCommitsTest {
     }
 
     @Test
-    void nothingIsParkedUnderAutoCommit() {
+    void nothingIsKeptUnderAutoCommit() {
         start(true);
         refuse(handleABatch());
 
@@ -87,7 +87,7 @@ class ParkedCommitsTest {
     }
 
     @Test
-    void nothingIsParkedForAPartitionThatHasGone() {
+    void nothingIsKeptForAPartitionThatHasGone() {
         start(false);
         long end = handleABatch();
         client.takeAway(PARTITION, false);
@@ -129,16 +129,20 @@ class ParkedCommitsTest {
 
     /** Returns what a container that has copied the batch commits. */
     private Map<TopicPartition, OffsetAndMetadata> handBackAllButTheFirst() {
-        List<ConsumerRecord<String, String>> copy =
-                List.copyOf(consumer.poll(Duration.ZERO).records(PARTITION));
-        assertThat(copy).hasSizeGreaterThan(1);
+        // Nothing is handed back of a first batch.
+        handleABatch();
+        List<ConsumerRecord<String, String>> copy = List.of();
+        while (copy.size() < 2) {
+            consumer.seek(PARTITION, 0);
+            copy = List.copyOf(consumer.poll(Duration.ZERO).records(PARTITION));
+        }
         Budget.within(copy)
                 .forEach(record -> rig.clock.addAndGet(Duration.ofMinutes(3).toNanos()));
         return Map.of(PARTITION, new OffsetAndMetadata(copy.get(copy.size() - 1).offset() + 1));
     }
 
     private void start(boolean autoCommit) {
-        rig.bind(true, Map.of("group.id", "parked", "enable.auto.commit", autoCommit));
+        rig.bind(true, Map.of("group.id", "parked", "enable.auto.commit", autoCommit, "auto.offset.reset", "earliest"));
         client.assign(PARTITION);
     }
 

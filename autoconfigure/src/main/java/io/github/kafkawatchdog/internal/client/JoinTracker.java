@@ -1,0 +1,64 @@
+package io.github.kafkawatchdog.internal.client;
+
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a classic member has a join in flight. The client does not say, so it is inferred from callbacks, refused
+ * commits and a metric. Written by whichever thread is inside the client; any thread may read it.
+ */
+public final class JoinTracker {
+
+    private final ClientMetrics metrics;
+    private final boolean classic;
+    private volatile boolean joining;
+    private boolean member;
+    private boolean secondRoundFollows;
+    private int generation = -1;
+    private long joinsWhenAssigned;
+
+    public JoinTracker(ClientMetrics metrics, ClientSettings settings) {
+        this.metrics = metrics;
+        this.classic = settings.isClassic();
+    }
+
+    public boolean isJoining() {
+        return joining;
+    }
+
+    /** Like {@link #isJoining}, but also asks the client whether a join has been answered and awaits its sync. */
+    public boolean checkJoining() {
+        if (!joining && member && classic && metrics.joinsAnswered() > joinsWhenAssigned) {
+            joining = true;
+        }
+        return joining;
+    }
+
+    /** A commit has met a {@link RebalanceInProgressException}. */
+    public void commitRefused() {
+        joining = member && classic;
+    }
+
+    public void revoked(@Nullable ConsumerGroupMetadata membership) {
+        joining = member && classic;
+        // A cooperative member gives partitions up at the end of one round, and starts another to pass them on.
+        secondRoundFollows = joining && membership != null && membership.generationId() != generation;
+    }
+
+    public void assigned(@Nullable ConsumerGroupMetadata membership) {
+        member = true;
+        joining = secondRoundFollows;
+        secondRoundFollows = false;
+        generation = membership != null ? membership.generationId() : generation;
+        joinsWhenAssigned = metrics.joinsAnswered();
+    }
+
+    /** The member has lost its partitions, unsubscribed or closed. */
+    public void left() {
+        member = false;
+        joining = false;
+        secondRoundFollows = false;
+    }
+}

@@ -1,0 +1,242 @@
+package io.github.kafkawatchdog.internal.offsets;
+
+import io.github.kafkawatchdog.internal.offsets.PartitionOffsets.StartOffset;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one owner of a consumer's offsets. Every position that the application is told and every commit that it asks for
+ * is decided here, from what was fetched, delivered, sought and committed. {@link PartitionOffsets} has the rules.
+ *
+ * <p>It calls no client and no clock. Any thread may use it; it holds its monitor for no other call. It has at most one
+ * entry for each partition that the consumer has read.
+ */
+public final class OffsetTracker {
+
+    /** A partition that the group may have no offset for. */
+    record Start(long offset, boolean soughtFirst, boolean knownMissing) {}
+
+    private final Map<TopicPartition, PartitionOffsets> partitions = new HashMap<>();
+    private long polls;
+    private boolean hasCommitted;
+    private volatile boolean anyLate;
+
+    /** The client has returned the records from {@code from} up to {@code to}, the first of them with this epoch. */
+    public synchronized void fetched(TopicPartition partition, long from, long to, Optional<Integer> epoch) {
+        entry(partition).fetched(from, to, epoch);
+    }
+
+    /**
+     * The application has been given the records up to {@code to}, the last of them with this epoch.
+     *
+     * @param following the first record that is still held, or else {@code to}
+     */
+    public synchronized void delivered(TopicPartition partition, long to, long following, Optional<Integer> epoch) {
+        entry(partition).delivered(to, following, epoch, polls);
+    }
+
+    /** The application polls again, which says that it has finished with what it was given. */
+    public synchronized void finished() {
+        polls++;
+    }
+
+    public synchronized boolean mayTakeBack(TopicPartition partition, long from) {
+        return entry(partition).mayTakeBack(from);
+    }
+
+    /** The delivered records from this one on were not handled, and are held again. */
+    public synchronized void takeBack(TopicPartition partition, long from) {
+        entry(partition).takeBack(from);
+    }
+
+    public synchronized void sought(TopicPartition partition, long offset) {
+        entry(partition).sought(offset, polls);
+    }
+
+    public synchronized void soughtToBeginning(TopicPartition partition) {
+        entry(partition).sought(PartitionOffsets.NONE, polls);
+    }
+
+    public synchronized void soughtToEnd(TopicPartition partition) {
+        entry(partition).sought(Long.MAX_VALUE, polls);
+    }
+
+    /** The watchdog has sought the client, which leaves the application's position as it is. */
+    public synchronized void clientMoved(TopicPartition partition, long offset) {
+        entry(partition).clientMoved(offset);
+    }
+
+    /** Returns the application's position if it is not the client's own. */
+    public synchronized @Nullable OffsetAndMetadata position(TopicPartition partition) {
+        PartitionOffsets entry = partitions.get(partition);
+        return entry != null ? entry.position() : null;
+    }
+
+    /** Returns where the client must stand if it is to auto-commit in the middle of the application's work. */
+    public synchronized Map<TopicPartition, Long> firstUnfinished() {
+        return collect(
+                entry -> entry.firstUnfinished(polls) != PartitionOffsets.NONE ? entry.firstUnfinished(polls) : null);
+    }
+
+    /** Returns the positions that the client cannot be left to commit. Those of taken partitions are among them. */
+    synchronized Map<TopicPartition, OffsetAndMetadata> positionsUnknownToTheClient() {
+        return collect(entry -> entry.isTaken() && entry.next() != PartitionOffsets.NONE
+                ? new OffsetAndMetadata(entry.next())
+                : entry.position());
+    }
+
+    /** Decides a commit of the application's, and counts it as sent. */
+    synchronized Commit prepare(Map<TopicPartition, OffsetAndMetadata> requested, boolean inAssignedCallback) {
+        hasCommitted = true;
+        Map<TopicPartition, OffsetAndMetadata> offsets = requested;
+        Set<TopicPartition> leftOut = Set.of();
+        for (Map.Entry<TopicPartition, OffsetAndMetadata> request : requested.entrySet()) {
+            PartitionOffsets entry = partitions.get(request.getKey());
+            OffsetAndMetadata asked = request.getValue();
+            OffsetAndMetadata allowed = entry != null ? entry.allow(asked, inAssignedCallback) : asked;
+            if (!asked.equals(allowed)) {
+                if (offsets == requested) {
+                    offsets = new HashMap<>(requested);
+                    leftOut = new HashSet<>();
+                }
+                if (offsets.compute(request.getKey(), (same, before) -> allowed) == null) {
+                    leftOut.add(request.getKey());
+                    anyLate = true;
+                }
+            }
+        }
+        return new Commit(offsets, leftOut);
+    }
+
+    /** Counts a commit of the client's own positions as sent, and returns what is known of them. */
+    synchronized Commit preparePositions() {
+        return prepare(
+                collect(entry -> entry.next() != PartitionOffsets.NONE ? new OffsetAndMetadata(entry.next()) : null),
+                false);
+    }
+
+    synchronized void confirmed(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        offsets.forEach((partition, offset) -> {
+            PartitionOffsets entry = partitions.get(partition);
+            if (entry != null) {
+                entry.confirmed(offset.offset());
+            }
+        });
+    }
+
+    /** The group did not take these offsets, and may yet. */
+    synchronized void refused(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        offsets.forEach((partition, offset) -> entry(partition).refused(offset));
+    }
+
+    /** Returns the refused offsets that have not been committed since. */
+    synchronized Map<TopicPartition, OffsetAndMetadata> pending() {
+        return collect(PartitionOffsets::pending);
+    }
+
+    synchronized void dropPending() {
+        partitions.values().forEach(PartitionOffsets::dropRefused);
+    }
+
+    /** Returns, once, the work of an earlier ownership for the partitions that are back. */
+    Map<TopicPartition, LateCommit> takeLate() {
+        if (!anyLate) {
+            return Map.of();
+        }
+        synchronized (this) {
+            Map<TopicPartition, LateCommit> late = collect(PartitionOffsets::takeLate);
+            anyLate = false;
+            return late;
+        }
+    }
+
+    /** Returns those of the partitions that were fetched and are not known to have an offset in the group. */
+    synchronized Map<TopicPartition, Start> withoutStartOffset(Collection<TopicPartition> among) {
+        Map<TopicPartition, Start> starts = new HashMap<>();
+        for (TopicPartition partition : among) {
+            PartitionOffsets entry = partitions.get(partition);
+            if (entry != null && entry.start() != PartitionOffsets.NONE && entry.startOffset() != StartOffset.PRESENT) {
+                boolean missing = entry.startOffset() == StartOffset.MISSING;
+                starts.put(partition, new Start(entry.start(), entry.wasSoughtBeforeFetch(), missing));
+            }
+        }
+        return starts;
+    }
+
+    synchronized void startOffsetIs(TopicPartition partition, StartOffset known) {
+        entry(partition).startOffset(known);
+    }
+
+    /** Whether the application has ever asked this consumer to commit. */
+    synchronized boolean hasCommitted() {
+        return hasCommitted;
+    }
+
+    /** The application is about to hear that these partitions are its own. */
+    public synchronized void assigned(Collection<TopicPartition> assigned) {
+        for (TopicPartition partition : assigned) {
+            PartitionOffsets entry = partitions.get(partition);
+            if (entry != null) {
+                entry.assigned();
+                anyLate |= entry.hasLate();
+            }
+        }
+    }
+
+    /** A rebalance has taken the partition in the middle of the application's work, which goes on. */
+    public synchronized void taken(TopicPartition partition) {
+        entry(partition).taken();
+    }
+
+    /** The application has heard that these partitions are no longer its own. */
+    public synchronized void revoked(Collection<TopicPartition> revoked) {
+        for (TopicPartition partition : revoked) {
+            partitions.computeIfPresent(partition, (same, entry) -> entry.givenUp() ? entry : null);
+        }
+    }
+
+    /**
+     * Like {@link #revoked}, but others have worked on the partitions since, and a broker takes a member's commit for
+     * any partition. That goes for earlier revocations too: one can wait for the very call that costs the membership.
+     */
+    public synchronized void lost(Collection<TopicPartition> lost) {
+        revoked(lost);
+        partitions.values().forEach(PartitionOffsets::memberLost);
+    }
+
+    /** The consumer has unsubscribed or closed. */
+    public synchronized void left() {
+        revoked(List.copyOf(partitions.keySet()));
+    }
+
+    /** How many offsets were delivered and not committed. */
+    public synchronized long uncommitted() {
+        return partitions.values().stream()
+                .mapToLong(PartitionOffsets::uncommitted)
+                .sum();
+    }
+
+    private PartitionOffsets entry(TopicPartition partition) {
+        return partitions.computeIfAbsent(partition, absent -> new PartitionOffsets());
+    }
+
+    private <T> Map<TopicPartition, T> collect(Function<PartitionOffsets, @Nullable T> read) {
+        Map<TopicPartition, T> values = new HashMap<>();
+        partitions.forEach((partition, entry) -> {
+            T value = read.apply(entry);
+            if (value != null) {
+                values.put(partition, value);
+            }
+        });
+        return values;
+    }
+}

@@ -1,0 +1,281 @@
+package io.github.kafkawatchdog.internal.offsets;
+
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition's offsets, and the rules that follow from them. Guarded by its {@link OffsetTracker}.
+ *
+ * <p>An offset here is the first one after what it describes, as in a commit. In the ordinary course of things:
+ *
+ * <pre>
+ * start &lt;= confirmed &lt;= sent &lt;= delivered &lt;= next &lt;= commitLimit &lt;= fetchedTo
+ * </pre>
+ *
+ * <p>Every commit that the application asks for passes {@link #allow}, which has three rules:
+ *
+ * <ol>
+ *   <li>It does not cover a record that was fetched and has not been delivered, or has been handed back.
+ *   <li>It is not sent for work on a partition that was lost since.
+ *   <li>It does not go back behind a later commit that the group refused.
+ * </ol>
+ */
+final class PartitionOffsets {
+
+    static final long NONE = -1;
+
+    /** What is known of the group having an offset at or before the first record fetched. */
+    enum StartOffset {
+        UNKNOWN,
+        MISSING,
+        PRESENT
+    }
+
+    /** Work that was delivered and not committed when the partition was given up. */
+    private record Abandoned(long from, long to, boolean lost) {}
+
+    /** A request that rule 1 changed. A container retries a refused commit with the very same object. */
+    private record Correction(
+            OffsetAndMetadata asked, @Nullable OffsetAndMetadata allowed) {}
+
+    private boolean owned = true;
+
+    /** Set from a rebalance that keep-alive answered until the application hears that the partition is back. */
+    private boolean taken;
+
+    /** The first record fetched since the partition was assigned. */
+    private long start = NONE;
+
+    private long fetchedTo = NONE;
+    private long delivered = NONE;
+    private long sent = NONE;
+    private long confirmed = NONE;
+
+    /** The application's position: the first record that it has not been given. */
+    private long next = NONE;
+
+    private Optional<Integer> leaderEpoch = Optional.empty();
+
+    /** The client's own position, as far as fetches and seeks show it. */
+    private long clientAt = NONE;
+
+    /** The furthest that the application has been given records, or has sought. */
+    private long commitLimit = NONE;
+
+    /** Where the application stood before it was given records, or sought, since poll number {@link #unfinishedSince}. */
+    private long unfinishedFrom = NONE;
+
+    private long unfinishedSince = NONE;
+    private boolean soughtBeforeFetch;
+    private StartOffset startOffset = StartOffset.UNKNOWN;
+
+    private @Nullable Correction correction;
+    private @Nullable OffsetAndMetadata refused;
+    private @Nullable Abandoned abandoned;
+    private @Nullable OffsetAndMetadata late;
+
+    void fetched(long from, long to, Optional<Integer> epoch) {
+        if (start == NONE) {
+            owned = true;
+            start = from;
+            fetchedTo = NONE;
+            commitLimit = NONE;
+            late = null;
+        }
+        if (next == clientAt) {
+            next = from;
+            leaderEpoch = epoch;
+            commitLimit = Math.max(commitLimit, from);
+        }
+        clientAt = to;
+        fetchedTo = Math.max(fetchedTo, to);
+    }
+
+    void delivered(long to, long following, Optional<Integer> epoch, long poll) {
+        beginWork(poll);
+        delivered = to;
+        next = following;
+        leaderEpoch = epoch;
+        commitLimit = Math.max(commitLimit, following);
+        abandoned = null;
+    }
+
+    /** Records under a commit that has been sent would be skipped after a restart, so they must be handled now. */
+    boolean mayTakeBack(long from) {
+        return sent <= from;
+    }
+
+    void takeBack(long from) {
+        delivered = from;
+        next = from;
+        commitLimit = from;
+    }
+
+    /** Takes {@link #NONE} for a seek to the beginning, and {@link Long#MAX_VALUE} for one to the end. */
+    void sought(long offset, long poll) {
+        beginWork(poll);
+        soughtBeforeFetch |= start == NONE;
+        next = offset == Long.MAX_VALUE ? NONE : offset;
+        clientAt = next;
+        commitLimit = Math.max(commitLimit, Math.min(offset, fetchedTo));
+        // An error handler commits up to the failed record and seeks to it, which leaves that commit standing.
+        refused = refused != null && refused.offset() <= offset ? refused : null;
+        late = taken && late != null && late.offset() <= offset ? late : null;
+        abandoned = taken ? abandoned : null;
+    }
+
+    private void beginWork(long poll) {
+        if (unfinishedSince != poll) {
+            unfinishedSince = poll;
+            unfinishedFrom = next;
+        }
+    }
+
+    void clientMoved(long offset) {
+        clientAt = offset;
+    }
+
+    /** Returns the application's position if the client's differs from it. */
+    @Nullable
+    OffsetAndMetadata position() {
+        return next != clientAt ? new OffsetAndMetadata(next, leaderEpoch, "") : null;
+    }
+
+    /** Returns the first record that may still be in work, if the client's position has passed it. */
+    long firstUnfinished(long poll) {
+        boolean working = unfinishedSince == poll && unfinishedFrom != NONE;
+        return !owned || taken ? NONE : working ? unfinishedFrom : next != clientAt ? next : NONE;
+    }
+
+    /** Returns what to send for this request, or null to leave the partition out. */
+    @Nullable
+    OffsetAndMetadata allow(OffsetAndMetadata asked, boolean inAssignedCallback) {
+        // There a container commits a new partition's first position, which no earlier work bears on.
+        boolean firstPosition = inAssignedCallback && start == NONE;
+        OffsetAndMetadata offset = firstPosition ? asked : withoutUndelivered(asked);
+        if (offset == null) {
+            return null;
+        }
+        if (taken || (!firstPosition && abandoned != null && abandoned.lost && offset.offset() <= abandoned.to)) {
+            late = offset;
+            return null;
+        }
+        // A container retries its own refused commits, and knows nothing of its error handler's later ones.
+        if (refused != null && offset.offset() < refused.offset() && refused.offset() <= delivered) {
+            offset = refused;
+        } else {
+            refused = null;
+        }
+        sent = offset.offset();
+        return offset;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable OffsetAndMetadata withoutUndelivered(OffsetAndMetadata asked) {
+        if (correction != null && correction.asked == asked) {
+            // The records may be out again by now, but this request was made before they were handled.
+            return correction.allowed;
+        }
+        // An offset past all that was fetched does not come from a batch: the application means to skip.
+        if (asked.offset() <= commitLimit || asked.offset() > fetchedTo) {
+            return asked;
+        }
+        correction = new Correction(asked, start != NONE ? new OffsetAndMetadata(commitLimit, asked.metadata()) : null);
+        return correction.allowed;
+    }
+
+    /** Returns the application's position, as a commit without arguments covers it, or {@link #NONE}. */
+    long next() {
+        return next;
+    }
+
+    void confirmed(long offset) {
+        confirmed = offset;
+        startOffset = StartOffset.PRESENT;
+    }
+
+    void refused(OffsetAndMetadata offset) {
+        refused = owned ? offset : null;
+    }
+
+    void dropRefused() {
+        refused = null;
+    }
+
+    @Nullable
+    OffsetAndMetadata pending() {
+        return refused != null && !taken && refused.offset() != confirmed ? refused : null;
+    }
+
+    long uncommitted() {
+        return delivered == NONE ? 0 : Math.max(0, delivered - knownCommitted());
+    }
+
+    private long knownCommitted() {
+        return confirmed != NONE ? confirmed : start;
+    }
+
+    void taken() {
+        taken = true;
+    }
+
+    boolean isTaken() {
+        return taken;
+    }
+
+    /** Returns whether anything is left that bears on a later commit. */
+    boolean givenUp() {
+        if (uncommitted() > 0) {
+            abandoned = new Abandoned(knownCommitted(), delivered, false);
+            late = late != null ? late : refused;
+        }
+        correction = correction != null ? new Correction(correction.asked, null) : null;
+        owned = false;
+        start = delivered = sent = confirmed = next = clientAt = unfinishedFrom = NONE;
+        soughtBeforeFetch = false;
+        startOffset = StartOffset.UNKNOWN;
+        refused = null;
+        return taken || abandoned != null || correction != null || commitLimit < fetchedTo;
+    }
+
+    void memberLost() {
+        abandoned = abandoned != null ? new Abandoned(abandoned.from, abandoned.to, true) : null;
+    }
+
+    void assigned() {
+        owned = true;
+        taken = false;
+    }
+
+    boolean hasLate() {
+        return late != null && abandoned != null;
+    }
+
+    /** Hands the late commit over, once, when the partition is back. */
+    @Nullable
+    LateCommit takeLate() {
+        if (late == null || abandoned == null || !owned || taken) {
+            return null;
+        }
+        LateCommit commit = new LateCommit(abandoned.from, late);
+        late = null;
+        return commit;
+    }
+
+    long start() {
+        return start;
+    }
+
+    boolean wasSoughtBeforeFetch() {
+        return soughtBeforeFetch;
+    }
+
+    StartOffset startOffset() {
+        return startOffset;
+    }
+
+    void startOffset(StartOffset known) {
+        startOffset = known;
+    }
+}

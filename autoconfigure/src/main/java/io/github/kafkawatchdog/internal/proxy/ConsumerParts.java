@@ -1,0 +1,111 @@
+package io.github.kafkawatchdog.internal.proxy;
+
+import io.github.kafkawatchdog.internal.client.ClientQueries;
+import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.client.ConsumerView;
+import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
+import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
+import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
+import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.offsets.Committer;
+import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
+import io.github.kafkawatchdog.internal.settings.Plan;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** The parts that serve one bound consumer, wired together. It is also what monitoring may read of them. */
+final class ConsumerParts<K, V> implements ConsumerView {
+
+    /** The client itself. Under keep-alive, only for code that runs inside one of its calls. */
+    final Consumer<K, V> raw;
+
+    /** The client as the application's thread must use it. */
+    final Consumer<K, V> client;
+
+    final ConsumerContext context;
+    final OffsetTracker offsets = new OffsetTracker();
+    final Committer committer;
+    final StartOffsetCommitter startOffsets;
+    final Dispatcher<K, V> dispatcher;
+    final ClientQueries queries;
+    final Polls<K, V> polls;
+    final @Nullable SharedClient<K, V> shared;
+    private final @Nullable KeepAlive keepAlive;
+
+    /** Takes the plan that {@code protect} has too, since the mode can change and the wiring cannot. */
+    ConsumerParts(Consumer<K, V> raw, ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
+        this.raw = raw;
+        this.context = context;
+        this.shared = protecting.keepsAlive() ? share() : null;
+        this.keepAlive = shared != null
+                ? new KeepAlive(
+                        shared,
+                        protecting.settings().keepAlive(),
+                        protecting.client().interval(),
+                        context.ticker(),
+                        keepAliveThreads)
+                : null;
+        this.client = shared != null ? shared.forContainer() : raw;
+        this.committer = new Committer(client, offsets, context);
+        this.startOffsets = new StartOffsetCommitter(client, offsets, context);
+        this.dispatcher = new Dispatcher<>(client, offsets, startOffsets, context);
+        this.queries = new ClientQueries(client, dispatcher::paused, offsets::position);
+        this.polls = new Polls<>(context, dispatcher, startOffsets, shared, this, queries);
+    }
+
+    private SharedClient<K, V> share() {
+        StartOffsetCommitter duringACall = new StartOffsetCommitter(raw, offsets, context);
+        return new SharedClient<>(raw, context.plan().client(), offsets, new SharedClient.Host() {
+            @Override
+            public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
+                return dispatcher.isWorkingOn(partitions);
+            }
+
+            @Override
+            public boolean commitFirstPositions(Set<TopicPartition> assigned) {
+                return !context.owner().commitsOnAssignment() || duringACall.commitFirstPositions(assigned);
+            }
+        });
+    }
+
+    void checkKeepAlive() {
+        if (keepAlive != null && context.plan().keepsAlive() && polls.isSubscribed()) {
+            keepAlive.check(context.clock()::gap, context.clientLimit());
+        }
+    }
+
+    @Override
+    public int held() {
+        return dispatcher.held();
+    }
+
+    @Override
+    public long uncommitted() {
+        return offsets.uncommitted() + dispatcher.unreported();
+    }
+
+    @Override
+    public boolean isJoining() {
+        return context.joins().isJoining();
+    }
+
+    @Override
+    public long sleep(long now) {
+        return context.clock().sleep(now);
+    }
+
+    @Override
+    public long fixedCost() {
+        return dispatcher.fixedCost();
+    }
+
+    @Override
+    public @Nullable KeepAliveStatus keepAlive() {
+        return context.plan().keepsAlive() ? keepAlive : null;
+    }
+}
