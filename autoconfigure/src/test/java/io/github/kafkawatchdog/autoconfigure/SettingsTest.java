@@ -2,7 +2,7 @@ package io.github.kafkawatchdog.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.consumer.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
@@ -56,6 +56,7 @@ class SettingsTest {
                         Duration.ofMinutes(3),
                         Duration.ofMinutes(10),
                         Duration.ZERO,
+                        true,
                         Condition.DOWN,
                         1,
                         Order.KEY));

@@ -56,6 +56,11 @@ public final class KeepAlive implements KeepAliveStatus {
     }
 
     @Override
+    public boolean isAutomatic() {
+        return false;
+    }
+
+    @Override
     public long limit() {
         return limit;
     }

@@ -38,7 +38,7 @@ public record SettingsBlock(
     }
 
     public SettingsBlock withObserve(boolean observing) {
-        return new SettingsBlock(null, observing, null, null, null, null, null).over(this);
+        return new SettingsBlock(null, observing, null, null, null, null, null, null, null).over(this);
     }
 
     public boolean isEnabled() {
@@ -78,6 +78,7 @@ public record SettingsBlock(
                 resolvedWarnAt,
                 window != null ? window : interval.multipliedBy(2),
                 resolvedKeepAlive,
+                keepAlive == null,
                 worstStatus != null ? worstStatus : worstByMode,
                 workers != null ? workers : 1,
                 order != null ? order : Order.KEY);
