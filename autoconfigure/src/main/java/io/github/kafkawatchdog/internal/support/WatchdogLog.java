@@ -124,7 +124,7 @@ public final class WatchdogLog {
             case REFUSED -> "was not let in, because another instance holds its group.instance.id";
             case KEEP_ALIVE_EXPIRED -> "spent longer in one call than keep-alive allows";
             case GRACEFUL -> "closed or unsubscribed";
-            case UNKNOWN -> "is out for a reason that the client cannot see";
+            case UNKNOWN -> "is out for none of the usual reasons; the evidence says what is known";
         };
     }
 
