@@ -9,6 +9,7 @@ import io.github.kafkawatchdog.internal.container.ContainerScanner;
 import io.github.kafkawatchdog.internal.container.UnwatchedContainers;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
+import io.github.kafkawatchdog.internal.health.WatchdogEndpointWebExtension;
 import io.github.kafkawatchdog.internal.meters.WatchdogMeters;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.registry.Meters;
@@ -17,7 +18,9 @@ import io.github.kafkawatchdog.internal.support.Ticker;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
@@ -25,6 +28,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cloud.stream.binder.kafka.config.ClientFactoryCustomizer;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
@@ -113,7 +117,7 @@ public final class KafkaWatchdogAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
-    StraySettings kafkaWatchdogStraySettings(ApplicationContext context, ConsumerRegistry registry) {
+    StraySettings kafkaWatchdogStraySettings(ConfigurableApplicationContext context, ConsumerRegistry registry) {
         return new StraySettings(context, registry);
     }
 
@@ -154,8 +158,16 @@ public final class KafkaWatchdogAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = "kafkaWatchdogEndpoint")
         @ConditionalOnAvailableEndpoint
-        WatchdogEndpoint kafkaWatchdogEndpoint(ConsumerRegistry registry) {
-            return new WatchdogEndpoint(registry);
+        WatchdogEndpoint kafkaWatchdogEndpoint(ConsumerRegistry registry, Environment environment) {
+            return new WatchdogEndpoint(registry, environment);
+        }
+
+        @Bean
+        @ConditionalOnBean(value = WatchdogEndpoint.class, search = SearchStrategy.CURRENT)
+        @ConditionalOnMissingBean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        WatchdogEndpointWebExtension kafkaWatchdogEndpointWebExtension(WatchdogEndpoint endpoint) {
+            return new WatchdogEndpointWebExtension(endpoint);
         }
     }
 }

@@ -9,15 +9,18 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.Map;
+import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.MockConsumer;
 import org.apache.kafka.clients.consumer.OffsetResetStrategy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.actuate.endpoint.jmx.ExposableJmxEndpoint;
+import org.springframework.boot.actuate.endpoint.jmx.JmxEndpointsSupplier;
+import org.springframework.boot.actuate.endpoint.jmx.JmxOperation;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -29,7 +32,6 @@ import org.springframework.kafka.listener.BatchInterceptor;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.RecordInterceptor;
-import org.springframework.util.ClassUtils;
 
 class KafkaWatchdogAutoConfigurationTest {
 
@@ -38,15 +40,7 @@ class KafkaWatchdogAutoConfigurationTest {
     private static final String EXPOSED = "management.endpoints.web.exposure.include=*";
 
     private final ApplicationContextRunner runner =
-            new ApplicationContextRunner().withConfiguration(matching("io\\.github\\.kafkawatchdog\\..*"));
-
-    /** By name, since the packages differ between Boot 3 and 4. */
-    private static AutoConfigurations matching(String pattern) {
-        return AutoConfigurations.of(ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.matches(pattern))
-                .map(name -> ClassUtils.resolveClassName(name, null))
-                .toArray(Class<?>[]::new));
-    }
+            new ApplicationContextRunner().withConfiguration(AutoConfigurationsByName.watchdog());
 
     @SuppressWarnings("deprecation") // the only constructor on client 3.9
     private static Consumer<String, String> client() {
@@ -108,10 +102,25 @@ class KafkaWatchdogAutoConfigurationTest {
         runner.withPropertyValues(EXPOSED).run(context -> assertThat(context).hasSingleBean(WatchdogEndpoint.class));
     }
 
+    @ParameterizedTest
+    @CsvSource({"READ_ONLY, read listener", "UNRESTRICTED, read listener switchMode"})
+    void jmxOffersTheSwitchOnlyWithWriteAccess(String access, String operations) {
+        runner.withConfiguration(AutoConfigurationsByName.matching(".*\\.(Jmx)?EndpointAutoConfiguration"))
+                .withBean(MBeanServer.class, MBeanServerFactory::newMBeanServer)
+                .withPropertyValues(
+                        "spring.jmx.enabled=true",
+                        "management.endpoints.jmx.exposure.include=kafkawatchdog",
+                        "management.endpoint.kafkawatchdog.access=" + access)
+                .run(context -> assertThat(
+                                context.getBean(JmxEndpointsSupplier.class).getEndpoints())
+                        .flatExtracting(ExposableJmxEndpoint::getOperations)
+                        .extracting(JmxOperation::getName)
+                        .containsExactlyInAnyOrder(operations.split(" ")));
+    }
+
     @Test
     void disabledItTouchesNothingAndHealthGroupsStillStart() {
-        ApplicationContextRunner withHealth = runner.withConfiguration(matching(
-                        ".*\\.(Endpoint|HealthEndpoint|HealthContributor|HealthContributorRegistry)AutoConfiguration"))
+        ApplicationContextRunner withHealth = runner.withConfiguration(AutoConfigurationsByName.health())
                 .withPropertyValues("kafka.watchdog.enabled=false");
         String include = "management.endpoint.health.group.mine.include=";
         ConsumerFactory<String, String> factory = new DefaultKafkaConsumerFactory<>(Map.of());

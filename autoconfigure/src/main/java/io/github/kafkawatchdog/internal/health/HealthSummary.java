@@ -10,40 +10,43 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One health check's result, for an adapter to put in its Boot line's types. */
+/** One health check's result, which an adapter turns into the types of Boot 3 or 4. */
 public record HealthSummary(Condition condition, Map<String, Object> details) {
 
-    /** Every problem counts. */
+    /** The result of {@code kafkaWatchdog}, in which every problem counts. */
     public static HealthSummary overall(ConsumerRegistry registry) {
         List<ConsumerReport> reports = registry.reports();
         Map<String, Object> details = new LinkedHashMap<>();
         if (!registry.settingsByListener().anyEnabled()) {
             details.put("enabled", false);
         }
-        details.put("consumers", reports.stream().map(EndpointViews::health).toList());
+        details.put("consumers", reports.stream().map(ConsumerViews::brief).toList());
         List<Unwatched> unwatched = registry.unwatched();
         if (!unwatched.isEmpty()) {
-            details.put("unwatched", unwatched.stream().map(EndpointViews::of).toList());
+            details.put(
+                    "unwatched",
+                    unwatched.stream().map(ConsumerViews::unwatched).toList());
         }
-        return new HealthSummary(worst(reports), details);
+        Condition worst = worst(reports);
+        return new HealthSummary(worst, details);
     }
 
-    /** Only what a restart would cure counts. */
+    /** The result of {@code kafkaWatchdogLiveness}, in which only what a restart would cure counts. */
     public static HealthSummary liveness(ConsumerRegistry registry) {
-        List<ConsumerReport> lost = registry.reports().stream()
+        List<ConsumerReport> needRestart = registry.reports().stream()
                 .filter(it -> it.condition() == Condition.DOWN
                         && it.findings().stream().anyMatch(Finding::restartHelps))
                 .toList();
         return new HealthSummary(
-                worst(lost),
-                lost.isEmpty()
+                worst(needRestart),
+                needRestart.isEmpty()
                         ? Map.of()
                         : Map.of(
                                 "consumers",
-                                lost.stream().map(EndpointViews::health).toList()));
+                                needRestart.stream().map(ConsumerViews::brief).toList()));
     }
 
-    private static Condition worst(List<ConsumerReport> reports) {
+    static Condition worst(List<ConsumerReport> reports) {
         return reports.stream()
                 .map(ConsumerReport::condition)
                 .max(Comparator.naturalOrder())

@@ -24,6 +24,11 @@ public final class SettingsByListener {
         return name.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\p{N}]", "");
     }
 
+    /** Returns the id as it can be written in a property's name, which cannot have a # or a space. */
+    public static String keyFor(String id) {
+        return id.matches("[\\w-]+") ? id : canonical(id);
+    }
+
     public SettingsBlock of(String listener, String group) {
         return of(List.of(listener, group));
     }

@@ -6,6 +6,7 @@ import static io.github.kafkawatchdog.scenario.diagnosis.Operator.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
+import com.jayway.jsonpath.JsonPath;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.report.CommitFailure;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.json.JsonParserFactory;
+import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.core.KafkaTemplate;
 
 @SideBySide
@@ -50,8 +52,10 @@ class EndpointTest {
 
             String page = actuator(service, "kafkawatchdog").body();
             String health = actuator(service, "health").body();
+            String detail = actuator(service, "kafkawatchdog/orders").body();
 
-            assertThat(page + health + Logs.containing(scenario.group())).doesNotContain("secret");
+            assertThat(page + detail + health + Logs.containing(scenario.group()))
+                    .doesNotContain("secret");
             assertThat(health).contains("\"problem\":\"past-limit\"", "\"warnAtMs\":2400", "\"limitMs\":4000");
             Map<String, Object> json = JsonParserFactory.getJsonParser().parseMap(page);
             Map<String, Object> consumer = ((List<Map<String, Object>>) json.get("consumers")).get(0);
@@ -67,7 +71,44 @@ class EndpointTest {
             assertThat((List<Map<String, Object>>) json.get("history"))
                     .extracting(event -> event.get("type"))
                     .containsExactly("rebalance", "warning", "departure");
+
+            assertThat(page).startsWith("{\"listeners\":[{\"listener\":\"orders\",\"status\":\"DOWN\",\"summary\":");
+            Map<String, Object> problem =
+                    JsonPath.read(health, "components.kafkaWatchdog.details.consumers[0].problems[0]");
+            assertThat(List.of(problem, JsonPath.read(page, "listeners[0]"), JsonPath.read(detail, "$")))
+                    .allSatisfy(shown -> assertThat(shown)
+                            .containsEntry("record", scenario.topic().partition(1) + "@0")
+                            .containsEntry("phase", "listener")
+                            .containsEntry(
+                                    "advice", report(service).findings().get(0).advice())
+                            .containsEntry("runbook", "docs/runbook.md#past-limit"));
+            assertThat(JsonPath.<List<String>>read(page, "history[1].stack"))
+                    .anyMatch(frame -> frame.contains(Hang.class.getName() + ".here"))
+                    .hasSizeLessThan(JsonPath.<List<String>>read(detail, "history[1].stack")
+                            .size());
         }
+    }
+
+    @Test
+    void aLineBreakInAListenerOrGroupIdStaysOnOneLogLine() {
+        Service service = scenario.service()
+                .property("spring.kafka.consumer.group-id", scenario.group() + "\nERROR group")
+                .bean(new TwoLineId())
+                .start();
+        awaitEvent(service, Rebalance.class);
+        service.close();
+
+        assertThat(Logs.containing(scenario.group()))
+                .hasSizeGreaterThanOrEqualTo(3)
+                .allSatisfy(line -> assertThat(line)
+                        .hasLineCount(1)
+                        .contains("listener=orders\\r\\nERROR listener", "\\nERROR group"));
+    }
+
+    static class TwoLineId {
+
+        @KafkaListener(id = "orders\r\nERROR listener", idIsGroup = false, topics = "${topic}")
+        void receive(String order) {}
     }
 
     @ParameterizedTest
