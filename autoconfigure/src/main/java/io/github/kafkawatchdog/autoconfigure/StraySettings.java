@@ -9,22 +9,22 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.kafka.listener.ListenerContainerRegistry;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** Warns of settings that have no effect: a misspelt key, or an override that matches no listener. */
+/** Warns of settings that have no effect: a misspelt or misplaced key, or an override that matches no listener. */
 final class StraySettings implements ApplicationListener<ContextRefreshedEvent> {
 
     /** Containers that no registry lists are known only once their threads have started. */
     private static final Duration TIME_TO_START = Duration.ofSeconds(2);
 
-    private final ApplicationContext context;
+    private final ConfigurableApplicationContext context;
     private final ConsumerRegistry registry;
 
-    StraySettings(ApplicationContext context, ConsumerRegistry registry) {
+    StraySettings(ConfigurableApplicationContext context, ConsumerRegistry registry) {
         this.context = context;
         this.registry = registry;
     }
@@ -34,10 +34,7 @@ final class StraySettings implements ApplicationListener<ContextRefreshedEvent> 
         if (event.getApplicationContext() != context) {
             return;
         }
-        for (String key : SettingsParser.unknownKeys(context.getEnvironment())) {
-            WatchdogLog.warn(
-                    key, "No such setting, so it has no effect. The settings are " + SettingsParser.keys() + ".");
-        }
+        FaultGuard.run(() -> StrayKeys.in(context.getEnvironment()).forEach(WatchdogLog::warn));
         Set<String> declared = new TreeSet<>();
         Stream.concat(
                         context.getBeansOfType(MessageListenerContainer.class, false, false).values().stream(),
@@ -60,7 +57,7 @@ final class StraySettings implements ApplicationListener<ContextRefreshedEvent> 
         for (String name : registry.settingsByListener().unmatchedBy(names)) {
             WatchdogLog.warn(
                     KafkaWatchdogProperties.PREFIX + ".listeners." + name,
-                    "Matches no listener id or group id so far. Those known are " + names + ".");
+                    "Matches no listener id or group id so far, so it has no effect. Those known are " + names + ".");
         }
     }
 }
