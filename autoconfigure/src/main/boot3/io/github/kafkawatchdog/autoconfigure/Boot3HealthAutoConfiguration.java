@@ -4,6 +4,7 @@ import io.github.kafkawatchdog.internal.health.HealthSummary;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.actuate.health.Status;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -32,9 +33,14 @@ public final class Boot3HealthAutoConfiguration {
         return () -> health(HealthSummary.liveness(registry));
     }
 
-    private static Health health(HealthSummary checkup) {
-        return Health.status(checkup.condition().name())
-                .withDetails(checkup.details())
-                .build();
+    /** Uses Boot's own constants, since Spring Cloud Consul compares statuses by identity. */
+    private static Health health(HealthSummary summary) {
+        Status status =
+                switch (summary.condition()) {
+                    case UP -> Status.UP;
+                    case DOWN -> Status.DOWN;
+                    case DEGRADED -> new Status(summary.condition().name());
+                };
+        return Health.status(status).withDetails(summary.details()).build();
     }
 }

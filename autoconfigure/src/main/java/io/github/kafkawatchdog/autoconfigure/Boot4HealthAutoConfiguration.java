@@ -8,6 +8,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 
@@ -32,9 +33,14 @@ public final class Boot4HealthAutoConfiguration {
         return () -> health(HealthSummary.liveness(registry));
     }
 
-    private static Health health(HealthSummary checkup) {
-        return Health.status(checkup.condition().name())
-                .withDetails(checkup.details())
-                .build();
+    /** Uses Boot's own constants, since Spring Cloud Consul compares statuses by identity. */
+    private static Health health(HealthSummary summary) {
+        Status status =
+                switch (summary.condition()) {
+                    case UP -> Status.UP;
+                    case DOWN -> Status.DOWN;
+                    case DEGRADED -> new Status(summary.condition().name());
+                };
+        return Health.status(status).withDetails(summary.details()).build();
     }
 }

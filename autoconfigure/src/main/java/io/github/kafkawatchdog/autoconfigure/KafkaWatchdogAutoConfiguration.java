@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.container.ContainerBinder;
 import io.github.kafkawatchdog.internal.container.ContainerInventory;
 import io.github.kafkawatchdog.internal.container.ContainerScanner;
 import io.github.kafkawatchdog.internal.container.UnwatchedContainers;
+import io.github.kafkawatchdog.internal.health.ServiceDiscoveryPostProcessor;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpointWebExtension;
@@ -67,6 +68,12 @@ public final class KafkaWatchdogAutoConfiguration {
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
     static StatusOrder kafkaWatchdogStatusOrder(ConfigurableEnvironment environment) {
         return new StatusOrder(environment);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+    static ServiceDiscoveryPostProcessor kafkaWatchdogServiceDiscoveryPostProcessor() {
+        return new ServiceDiscoveryPostProcessor();
     }
 
     /** A post-processor is made before the properties bean can be. */

@@ -28,7 +28,8 @@ public record HealthSummary(Condition condition, Map<String, Object> details) {
                     unwatched.stream().map(ConsumerViews::unwatched).toList());
         }
         Condition worst = worst(reports);
-        return new HealthSummary(worst, details);
+        boolean keepInService = worst == Condition.DEGRADED && ServiceDiscoveryPostProcessor.isCheckingHealth();
+        return new HealthSummary(keepInService ? Condition.UP : worst, details);
     }
 
     /** The result of {@code kafkaWatchdogLiveness}, in which only what a restart would cure counts. */
