@@ -8,8 +8,7 @@ enum Excuse {
     KILLED,
     /** A long call or a broker restart evicted its member before the commit. */
     EVICTED,
-    /** The error handler passed its batch again, because the commit failed over such an eviction. */
-    REPLAYED,
+
     /** Its partition was revoked during a call that outlasted the interval, or the wait for workers. */
     REVOKED_IN_CALL,
     /** Its partition was revoked while the error handler retried its batch whole. */
@@ -18,6 +17,6 @@ enum Excuse {
 
     /** Whether such work may still run after another member has taken the partition over. */
     boolean allowsOverlap() {
-        return this == EVICTED || this == REPLAYED || this == REVOKED_IN_CALL || this == REVOKED_IN_RETRY;
+        return this == EVICTED || this == REVOKED_IN_CALL || this == REVOKED_IN_RETRY;
     }
 }

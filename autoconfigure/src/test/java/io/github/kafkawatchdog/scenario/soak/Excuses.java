@@ -2,7 +2,6 @@ package io.github.kafkawatchdog.scenario.soak;
 
 import static io.github.kafkawatchdog.scenario.soak.Script.INTERVAL;
 
-import io.github.kafkawatchdog.scenario.soak.Trace.Attempt;
 import io.github.kafkawatchdog.scenario.soak.Trace.Call;
 import io.github.kafkawatchdog.scenario.soak.Trace.Commit;
 import io.github.kafkawatchdog.scenario.soak.Trace.End;
@@ -79,7 +78,7 @@ final class Excuses {
     private Excuse afterOwnershipEnded(Call call, Ownership owned) {
         long end = owned.time().until();
         if (owned.end() != End.REVOKED && wasEvictedBeforeItsCommit(call, end)) {
-            return call.attempt() == Attempt.REPLAY ? Excuse.REPLAYED : Excuse.EVICTED;
+            return Excuse.EVICTED;
         }
         if (owned.end() == End.KILLED) {
             long busySince = blockingCallAt(end).map(it -> it.time().from()).orElse(end);
@@ -88,16 +87,26 @@ final class Excuses {
         if (owned.end() == End.REVOKED && wasRevokedInALongCall(call, end)) {
             return Excuse.REVOKED_IN_CALL;
         }
-        boolean inRetry = call.attempt() == Attempt.RETRY && end < call.time().from();
+        boolean inRetry = call.isRetry() && end < call.time().from();
         return owned.end() == End.REVOKED && inRetry ? Excuse.REVOKED_IN_RETRY : Excuse.NONE;
     }
 
-    /** Nothing may be handed out after a long call has cost the membership. An outage hides the loss for a while. */
+    /**
+     * No held record may be handed out after a long call. But a client that is in the middle of a join, or cannot reach
+     * the broker, returns new records before it learns of the loss.
+     */
     private boolean wasEvictedBeforeItsCommit(Call call, long end) {
         return Stream.concat(
-                        longCallBehind(end).filter(it -> call.handedOut() <= it.from()).stream(),
+                        longCallBehind(end)
+                                .filter(it ->
+                                        call.handedOut() <= it.from() || fetchedBetween(it.until(), call.handedOut()))
+                                .stream(),
                         outageBehind(end).stream())
                 .anyMatch(cause -> couldNotCommit(call, cause.from(), end));
+    }
+
+    private boolean fetchedBetween(long from, long until) {
+        return member.fetches().stream().anyMatch(new Period(from, until)::contains);
     }
 
     /** A rebalance waits for a call until keep-alive begins, or until the wait for workers is over. */

@@ -43,7 +43,8 @@ final class Judge {
 
         @Override
         public String toString() {
-            return "%s by %s, %s (%s, %s)".formatted(work.record(), member, work.time(), call.pace(), call.attempt());
+            return "%s by %s, %s (%s%s)"
+                    .formatted(work.record(), member, work.time(), call.pace(), call.isRetry() ? ", retry" : "");
         }
     }
 

@@ -86,24 +86,19 @@ class JudgeTest {
     }
 
     @Test
-    void anEvictionExcusesNoWorkThatWasHandedOutAfterTheLongCall() {
+    void anEvictionExcusesWorkAfterTheLongCallOnlyIfTheClientReturnedItThen() {
         first.owns(0, 16.5, LOST).handles(0, 10, 16, LONG_CALL).handles(1, 16.1, 16.2);
         second.handles(0, 15, 15.1).handles(1, 15.1, 15.2);
-
         assertFails(REPEAT);
+
+        first.fetches(16.05);
+        assertExcused(Excuse.EVICTED);
     }
 
     @Test
-    void anEvictionExcusesTheReplayOfTheBatchWhoseCommitFailed() {
-        first.owns(0, 16.1, LOST).handles(0, 10, 16, LONG_CALL).handlesAgain(16.2, 16.3);
+    void anEvictionExcusesNoReplayOfTheBatchWhoseCommitFailed() {
+        first.owns(0, 16.1, LOST).handles(0, 10, 16, LONG_CALL).handles(0, 16.2, 16.3);
         second.handles(0, 15, 15.1);
-
-        assertExcused(Excuse.EVICTED, Excuse.REPLAYED);
-    }
-
-    @Test
-    void aReplayWithoutAnEvictionHasNoExcuse() {
-        first.owns(0, 13, REVOKED).handles(0, 10, 11).handlesAgain(11.2, 11.3);
 
         assertFails(REPEAT);
     }
@@ -192,7 +187,7 @@ class JudgeTest {
 
     @Test
     void aFailedBatchExcusesItsRetryAndNoMore() {
-        first.owns(0, 13, REVOKED).handlesInAFailedBatch(0, 10, 10.1).handlesAgain(10.2, 10.3);
+        first.owns(0, 13, REVOKED).handlesInAFailedBatch(0, 10, 10.1).retries(10.2, 10.3);
         assertExcused(Excuse.BATCH_FAILED);
 
         second.handles(0, 15, 15.1);
@@ -201,7 +196,7 @@ class JudgeTest {
 
     @Test
     void aRevocationBetweenTwoAttemptsExcusesTheRetry() {
-        first.owns(0, 13, REVOKED).handlesInAFailedBatch(0, 12.8, 12.9).handlesAgain(14.5, 15.5);
+        first.owns(0, 13, REVOKED).handlesInAFailedBatch(0, 12.8, 12.9).retries(14.5, 15.5);
         second.handles(0, 15, 15.1);
 
         assertExcused(Excuse.BATCH_FAILED, Excuse.REVOKED_IN_RETRY);

@@ -1,6 +1,5 @@
 package io.github.kafkawatchdog.scenario.soak;
 
-import io.github.kafkawatchdog.scenario.soak.Trace.Attempt;
 import io.github.kafkawatchdog.scenario.soak.Trace.Call;
 import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
 import io.github.kafkawatchdog.scenario.soak.Trace.Period;
@@ -116,13 +115,12 @@ final class Member {
     private void record(
             List<ConsumerRecord<String, String>> batch, Period time, Pace pace, boolean failedWhole, List<Work> work) {
         Previous before = previous.get();
-        Attempt attempt = Attempt.FIRST;
-        long handedOut = time.from();
-        if (chaos.script.style().isBatch() && before != null && before.batch.equals(batch)) {
-            attempt = before.call.failedWhole() ? Attempt.RETRY : Attempt.REPLAY;
-            handedOut = before.call.handedOut();
-        }
-        Call call = new Call(time, pace, attempt, handedOut, failedWhole, work);
+        boolean retry = chaos.script.style().isBatch()
+                && before != null
+                && before.call.failedWhole()
+                && before.batch.equals(batch);
+        long handedOut = retry ? before.call.handedOut() : time.from();
+        Call call = new Call(time, pace, handedOut, failedWhole, work);
         previous.set(new Previous(List.copyOf(batch), call));
         recorder.called(call);
     }

@@ -1,6 +1,5 @@
 package io.github.kafkawatchdog.scenario.soak;
 
-import io.github.kafkawatchdog.scenario.soak.Trace.Attempt;
 import io.github.kafkawatchdog.scenario.soak.Trace.Call;
 import io.github.kafkawatchdog.scenario.soak.Trace.Commit;
 import io.github.kafkawatchdog.scenario.soak.Trace.End;
@@ -23,7 +22,8 @@ final class MemberTrace {
     private String key = "key";
 
     MemberTrace(String name) {
-        member = new Trace.Member(name, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        member = new Trace.Member(
+                name, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     }
 
     static Period period(double from, double until) {
@@ -53,24 +53,23 @@ final class MemberTrace {
     }
 
     MemberTrace handles(long offset, double from, double until, Pace pace) {
-        return call(offset, period(from, until), pace, Attempt.FIRST, nanos(from), false);
+        return call(offset, period(from, until), pace, nanos(from), false);
     }
 
     MemberTrace handlesInAFailedBatch(long offset, double from, double until) {
-        return call(offset, period(from, until), Pace.USUAL, Attempt.FIRST, nanos(from), true);
+        return call(offset, period(from, until), Pace.USUAL, nanos(from), true);
     }
 
-    /** The error handler passes the last call's batch again. */
-    MemberTrace handlesAgain(double from, double until) {
+    /** The error handler passes the last call's failed batch again. */
+    MemberTrace retries(double from, double until) {
         Call last = member.calls().get(member.calls().size() - 1);
-        Attempt attempt = last.failedWhole() ? Attempt.RETRY : Attempt.REPLAY;
-        return call(
-                last.work().get(0).record().offset(),
-                period(from, until),
-                Pace.USUAL,
-                attempt,
-                last.handedOut(),
-                false);
+
+        return call(last.work().get(0).record().offset(), period(from, until), Pace.USUAL, last.handedOut(), false);
+    }
+
+    MemberTrace fetches(double at) {
+        member.fetches().add(nanos(at));
+        return this;
     }
 
     MemberTrace commits(long offset, double at) {
@@ -86,9 +85,9 @@ final class MemberTrace {
         return this;
     }
 
-    private MemberTrace call(long offset, Period time, Pace pace, Attempt attempt, long handedOut, boolean failed) {
+    private MemberTrace call(long offset, Period time, Pace pace, long handedOut, boolean failed) {
         Work work = new Work(new RecordId(PARTITION, offset), key, time);
-        member.calls().add(new Call(time, pace, attempt, handedOut, failed, List.of(work)));
+        member.calls().add(new Call(time, pace, handedOut, failed, List.of(work)));
         return this;
     }
 

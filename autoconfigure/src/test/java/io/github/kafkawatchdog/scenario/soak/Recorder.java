@@ -15,6 +15,7 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.TopicPartition;
@@ -29,6 +30,7 @@ final class Recorder {
     private final List<Call> calls = new ArrayList<>();
     private final List<Ownership> ownerships = new ArrayList<>();
     private final List<Commit> commits = new ArrayList<>();
+    private final List<Long> fetches = new ArrayList<>();
     private final List<Long> evictions = new ArrayList<>();
     private final Map<TopicPartition, Long> ownedSince = new HashMap<>();
     private long killedAt = Long.MAX_VALUE;
@@ -57,7 +59,7 @@ final class Recorder {
             List<Trace.Work> work = call.work().stream()
                     .filter(it -> it.time().until() < killedAt)
                     .toList();
-            calls.add(new Call(call.time(), call.pace(), call.attempt(), call.handedOut(), call.failedWhole(), work));
+            calls.add(new Call(call.time(), call.pace(), call.handedOut(), call.failedWhole(), work));
         }
     }
 
@@ -69,7 +71,12 @@ final class Recorder {
     synchronized Trace.Member trace(String name) {
         end(List.copyOf(ownedSince.keySet()), End.CLOSED);
         return new Trace.Member(
-                name, List.copyOf(calls), List.copyOf(ownerships), List.copyOf(commits), List.copyOf(evictions));
+                name,
+                List.copyOf(calls),
+                List.copyOf(ownerships),
+                List.copyOf(commits),
+                List.copyOf(fetches),
+                List.copyOf(evictions));
     }
 
     private Object poll(MethodInvocation call) throws Throwable {
@@ -77,11 +84,16 @@ final class Recorder {
             polls++;
             polling = true;
         }
+        ConsumerRecords<?, ?> records = ConsumerRecords.empty();
         try {
-            return call.proceed();
+            records = (ConsumerRecords<?, ?>) call.proceed();
+            return records;
         } finally {
             synchronized (this) {
                 polling = false;
+                if (!records.isEmpty()) {
+                    fetches.add(clock.getAsLong());
+                }
             }
         }
     }

@@ -11,9 +11,17 @@ import org.apache.kafka.common.TopicPartition;
  */
 record Trace(List<Member> members, List<Period> outages) {
 
-    /** @param evictions when a poll told the client that its partitions were lost */
+    /**
+     * @param fetches when a poll of the client returned records
+     * @param evictions when a poll told the client that its partitions were lost
+     */
     record Member(
-            String name, List<Call> calls, List<Ownership> ownerships, List<Commit> commits, List<Long> evictions) {}
+            String name,
+            List<Call> calls,
+            List<Ownership> ownerships,
+            List<Commit> commits,
+            List<Long> fetches,
+            List<Long> evictions) {}
 
     record Period(long from, long until) {
 
@@ -30,10 +38,15 @@ record Trace(List<Member> members, List<Period> outages) {
     /**
      * One call of a listener.
      *
-     * @param handedOut when the first attempt at these records began
+     * @param handedOut when the call began, or for the retry of a batch that failed whole, when its first attempt did
      * @param failedWhole whether it threw without naming a record, so that its finished work does not count
      */
-    record Call(Period time, Pace pace, Attempt attempt, long handedOut, boolean failedWhole, List<Work> work) {}
+    record Call(Period time, Pace pace, long handedOut, boolean failedWhole, List<Work> work) {
+
+        boolean isRetry() {
+            return handedOut < time.from();
+        }
+    }
 
     enum Pace {
         USUAL,
@@ -41,14 +54,6 @@ record Trace(List<Member> members, List<Period> outages) {
         LONG_CALL,
         /** Many short sleeps that together outlast the interval. */
         SLOWDOWN
-    }
-
-    enum Attempt {
-        FIRST,
-        /** The error handler passes a batch again because the listener threw. */
-        RETRY,
-        /** The error handler passes a batch again although the listener returned: its commit failed. */
-        REPLAY
     }
 
     record Work(RecordId record, String key, Period time) {}
