@@ -8,6 +8,7 @@ import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.Unwatched;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -70,7 +71,9 @@ record ListenerState(
         if (!evictions.isEmpty()) {
             Departure last = evictions.get(evictions.size() - 1);
             view.with("evictions", evictions.size())
-                    .with("lastEviction", last.cause().label() + " at " + last.at());
+                    .with(
+                            "lastEviction",
+                            last.cause().label() + " at " + last.at().truncatedTo(ChronoUnit.SECONDS));
         }
         return view;
     }
