@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.jayway.jsonpath.JsonPath;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Logs;
+import io.github.kafkawatchdog.testkit.Protocol;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
@@ -36,10 +37,18 @@ class ModeSwitchTest {
     final Scenario scenario = new Scenario();
 
     @ParameterizedTest
-    @CsvSource({"CUT, protect, false", "CUT, observe, true", "SLICED, protect, true", "SLICED, observe, false"})
-    void switchingBackAndForthUnderLoadLosesAndRepeatsNothing(Dispatch protectedAs, String mode, boolean autoCommit) {
+    @CsvSource({
+        "CUT, protect, EAGER, false",
+        "CUT, observe, COOPERATIVE, true",
+        "CUT, observe, CONSUMER, false",
+        "SLICED, protect, EAGER, true",
+        "SLICED, observe, CONSUMER, false"
+    })
+    void switchingBackAndForthUnderLoadLosesAndRepeatsNothing(
+            Dispatch protectedAs, String mode, Protocol protocol, boolean autoCommit) {
         // A poll of 100 records takes a second: several cuts or slices, and no eviction while it is only observed.
         ServiceBuilder builder = writable()
+                .protocol(protocol)
                 .watchdog("mode", mode)
                 .watchdog("budget", "500ms")
                 .consumer("max.poll.interval.ms", 30_000)
