@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.sample;
 
-import io.github.kafkawatchdog.sample.live.LiveShop;
+import io.github.kafkawatchdog.sample.live.LiveMode;
 import io.github.kafkawatchdog.sample.replay.Replay;
 import java.time.Clock;
 import org.springframework.boot.SpringApplication;
@@ -39,7 +39,7 @@ public class SampleApplication {
 
     private static void openOrClose(ConfigurableApplicationContext context) {
         try {
-            context.getBean(LiveShop.class).open();
+            context.getBean(LiveMode.class).open();
         } catch (RuntimeException e) {
             context.close();
             throw e;

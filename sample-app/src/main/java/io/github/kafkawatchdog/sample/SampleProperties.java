@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.sample;
 
-import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.orders.SlowDownstream;
-import io.github.kafkawatchdog.sample.shop.Shop;
-import io.github.kafkawatchdog.sample.shop.Strategy;
 import java.time.Duration;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
@@ -31,10 +31,10 @@ public record SampleProperties(
         Strategy strategy) {
 
     public SampleProperties {
-        check("instances", instances, 2, Shop.MAX_INSTANCES, "");
+        check("instances", instances, 2, Deployment.MAX_INSTANCES, "");
         check("latency", latency.toMillis(), 0, SlowDownstream.MAX_LATENCY_MILLIS, " ms");
         check("interval", interval.toMillis(), 1000, 3_600_000, " ms");
-        check("orders", orders, 1, Ledger.MAX_ORDERS, "");
+        check("orders", orders, 1, ChargeLog.MAX_ORDERS, "");
         check("patience", patience.toMillis(), 1000, 3_600_000, " ms");
         check("rate", rate, 0, 10_000, "");
     }

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.sample.cluster;
 
-import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.orders.Order;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,7 +62,7 @@ public final class OrderTopic implements AutoCloseable {
 
     /** Sends the next orders, and waits until the broker has them. */
     public synchronized void place(int count) {
-        int end = Math.min(placed + count, Ledger.MAX_ORDERS);
+        int end = Math.min(placed + count, ChargeLog.MAX_ORDERS);
         CompletableFuture<?>[] sent = IntStream.range(placed, end)
                 .mapToObj(id -> kafka.send(name, id % PARTITIONS, "order-" + id, new Order(id, 500 + id % 9500)))
                 .toArray(CompletableFuture[]::new);

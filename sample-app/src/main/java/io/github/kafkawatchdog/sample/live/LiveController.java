@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.sample.live;
 
 import io.github.kafkawatchdog.sample.SampleProperties;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
 import io.github.kafkawatchdog.sample.orders.SlowDownstream;
-import io.github.kafkawatchdog.sample.shop.Shop;
-import io.github.kafkawatchdog.sample.shop.Strategy;
 import java.time.Duration;
 import java.util.Arrays;
 import org.springframework.http.HttpStatus;
@@ -23,17 +23,17 @@ class LiveController {
 
     private static final int MAX_HANG_INTERVALS = 4;
 
-    private final LiveShop live;
+    private final LiveMode live;
     private final int maxHangSeconds;
 
-    LiveController(LiveShop live, SampleProperties properties) {
+    LiveController(LiveMode live, SampleProperties properties) {
         this.live = live;
         this.maxHangSeconds =
                 (int) properties.interval().multipliedBy(MAX_HANG_INTERVALS).toSeconds();
     }
 
     @GetMapping(path = "/state", produces = MediaType.APPLICATION_JSON_VALUE)
-    Page state() {
+    PageState state() {
         return live.page();
     }
 
@@ -41,26 +41,26 @@ class LiveController {
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void latency(@RequestParam int millis) {
         check("millis", millis, 0, SlowDownstream.MAX_LATENCY_MILLIS);
-        live.shop().downstream().latency(Duration.ofMillis(millis));
+        live.deployment().downstream().latency(Duration.ofMillis(millis));
     }
 
     @PostMapping("/controls/hang")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void hang(@RequestParam int seconds) {
         check("seconds", seconds, 1, maxHangSeconds);
-        live.shop().downstream().hangNextCall(Duration.ofSeconds(seconds));
+        live.deployment().downstream().hangNextCall(Duration.ofSeconds(seconds));
     }
 
     @PostMapping("/controls/add")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void add() {
-        live.shop().add();
+        live.deployment().add();
     }
 
     @PostMapping("/controls/remove")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void remove() throws InterruptedException {
-        live.shop().remove();
+        live.deployment().remove();
     }
 
     @PostMapping("/controls/strategy")
@@ -70,11 +70,11 @@ class LiveController {
                 .filter(candidate -> candidate.label().equalsIgnoreCase(name))
                 .findFirst()
                 .orElseThrow(() -> badRequest("name must be observed, protected or staged"));
-        live.shop().deploy(strategy);
+        live.deployment().deploy(strategy);
     }
 
     @ExceptionHandler
-    ProblemDetail refused(Shop.Refusal refusal) {
+    ProblemDetail refused(Deployment.RefusedException refusal) {
         return ProblemDetail.forStatusAndDetail(HttpStatus.CONFLICT, refusal.getMessage());
     }
 

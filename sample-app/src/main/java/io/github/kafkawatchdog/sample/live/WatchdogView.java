@@ -3,8 +3,8 @@ package io.github.kafkawatchdog.sample.live;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.sample.live.Page.Leaving;
-import io.github.kafkawatchdog.sample.live.Page.Reading;
+import io.github.kafkawatchdog.sample.live.PageState.DepartureRow;
+import io.github.kafkawatchdog.sample.live.PageState.Reading;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -46,13 +46,13 @@ class WatchdogView {
         return (double) part.toMillis() / whole.toMillis();
     }
 
-    List<Leaving> departures() {
+    List<DepartureRow> departures() {
         return watchdog.history().stream()
                 .filter(Departure.class::isInstance)
                 .map(Departure.class::cast)
                 .sorted(Comparator.comparing(Departure::at).reversed())
                 .limit(MAX_DEPARTURES)
-                .map(departure -> new Leaving(
+                .map(departure -> new DepartureRow(
                         departure.at().toEpochMilli(),
                         departure.consumer().client(),
                         departure.cause().label(),

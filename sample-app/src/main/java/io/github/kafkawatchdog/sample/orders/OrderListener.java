@@ -3,13 +3,13 @@ package io.github.kafkawatchdog.sample.orders;
 import org.springframework.kafka.annotation.KafkaListener;
 
 /** The listener of the incident. Observed or protected, it is the same code. */
-public record OrderListener(Seat seat, Downstream downstream) {
+public record OrderListener(Subscription subscription, Downstream downstream) {
 
     @KafkaListener(
-            id = "#{__listener.seat.listener}",
+            id = "#{__listener.subscription.listener}",
             idIsGroup = false,
-            groupId = "#{__listener.seat.group}",
-            topics = "#{__listener.seat.topic}",
+            groupId = "#{__listener.subscription.group}",
+            topics = "#{__listener.subscription.topic}",
             autoStartup = "false")
     public void onOrder(Order order) throws InterruptedException {
         downstream.charge(order);

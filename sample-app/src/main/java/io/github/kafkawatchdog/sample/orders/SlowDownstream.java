@@ -10,19 +10,19 @@ public final class SlowDownstream implements Downstream {
 
     public static final int MAX_LATENCY_MILLIS = 1000;
 
-    private final Ledger ledger;
+    private final ChargeLog charges;
     private final AtomicReference<Duration> hang = new AtomicReference<>(Duration.ZERO);
     private final CountDownLatch hurry = new CountDownLatch(1);
     private volatile Duration latency;
 
-    public SlowDownstream(Ledger ledger, Duration latency) {
-        this.ledger = ledger;
+    public SlowDownstream(ChargeLog charges, Duration latency) {
+        this.charges = charges;
         this.latency = latency;
     }
 
     @Override
     public void charge(Order order) throws InterruptedException {
-        ledger.handled(order.id());
+        charges.handled(order.id());
         hurry.await(Math.max(latency.toMillis(), hang.getAndSet(Duration.ZERO).toMillis()), TimeUnit.MILLISECONDS);
     }
 

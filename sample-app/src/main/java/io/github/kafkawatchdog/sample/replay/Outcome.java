@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.sample.replay;
 
-import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import java.time.Duration;
 import java.util.Locale;
 
@@ -10,7 +10,8 @@ import java.util.Locale;
  * @param lost orders that were committed, yet neither reached the downstream nor wait in the staging table
  * @param finished whether all orders were committed, and none was still waiting, before the patience ran out
  */
-record Outcome(Run run, Ledger.Count count, long committed, long lost, boolean finished, Duration took, String health) {
+record Outcome(
+        Run run, ChargeLog.Count count, long committed, long lost, boolean finished, Duration took, String health) {
 
     private static final String ROW = "%-13s  %9s  %7s  %8s  %4s  %9s  %12s  %s";
 

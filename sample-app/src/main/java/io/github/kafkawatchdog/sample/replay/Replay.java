@@ -3,11 +3,11 @@ package io.github.kafkawatchdog.sample.replay;
 import io.github.kafkawatchdog.sample.SampleProperties;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
-import io.github.kafkawatchdog.sample.orders.Ledger;
-import io.github.kafkawatchdog.sample.shop.Shop;
-import io.github.kafkawatchdog.sample.shop.Shops;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.deployment.Deployments;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.staging.StagingTable.State;
-import io.github.kafkawatchdog.sample.staging.Workers;
+import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,12 +26,12 @@ public class Replay {
     private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(60);
 
     private final SampleProperties properties;
-    private final Shops shops;
+    private final Deployments deployments;
     private final HealthEndpoint health;
 
-    Replay(SampleProperties properties, Shops shops, HealthEndpoint health) {
+    Replay(SampleProperties properties, Deployments deployments, HealthEndpoint health) {
         this.properties = properties;
-        this.shops = shops;
+        this.deployments = deployments;
         this.health = health;
     }
 
@@ -50,25 +50,26 @@ public class Replay {
         outcomes.forEach(outcome -> out.println(outcome.row()));
         out.printf("%nHealth is /actuator/health, a character a second:  %s%n", HealthStrip.LEGEND);
         out.printf(
-                "A kill repeats the calls that were in flight: at most one for each of %d workers.%n", Workers.COUNT);
+                "A kill repeats the calls that were in flight: at most one for each of %d workers.%n",
+                StagingWorkers.COUNT);
     }
 
     Outcome play(Run run, Duration patience, PrintStream out) throws InterruptedException {
         out.printf("%n%s: %s%n", run.label, run.summary);
-        Shop shop = shops.open(run.strategy);
+        Deployment deployment = deployments.open(run.strategy);
         try {
-            awaitAssignment(shop);
-            shop.topic().place(properties.orders());
-            return follow(run, shop, patience, out);
+            awaitAssignment(deployment);
+            deployment.topic().place(properties.orders());
+            return follow(run, deployment, patience, out);
         } finally {
-            shop.close();
+            deployment.close();
         }
     }
 
     /** Orders placed earlier would all go to whichever instance joined first. */
-    private static void awaitAssignment(Shop shop) throws InterruptedException {
+    private static void awaitAssignment(Deployment deployment) throws InterruptedException {
         long start = System.nanoTime();
-        while (!owners(shop.topic()).containsAll(shop.instances())) {
+        while (!owners(deployment.topic()).containsAll(deployment.instances())) {
             if (since(start).compareTo(JOIN_TIMEOUT) > 0) {
                 throw new IllegalStateException(
                         "Not every instance got a partition within %d s. Is the group %s in use?"
@@ -82,16 +83,18 @@ public class Replay {
         return topic.partitions().stream().map(Partition::owner).collect(Collectors.toSet());
     }
 
-    private Outcome follow(Run run, Shop shop, Duration patience, PrintStream out) throws InterruptedException {
+    private Outcome follow(Run run, Deployment deployment, Duration patience, PrintStream out)
+            throws InterruptedException {
         HealthStrip strip = new HealthStrip();
         boolean killDue = run == Run.KILLED;
         long reportAt = REPORT_EVERY_SECONDS;
         long start = System.nanoTime();
         while (true) {
-            List<Partition> partitions = shop.topic().partitions();
+            List<Partition> partitions = deployment.topic().partitions();
             long committed = partitions.stream().mapToLong(Partition::committed).sum();
-            boolean finished = committed == properties.orders() && shop.table().count(State.WAITING) == 0;
-            Ledger.Count count = shop.ledger().count();
+            boolean finished =
+                    committed == properties.orders() && deployment.table().count(State.WAITING) == 0;
+            ChargeLog.Count count = deployment.charges().count();
             String status = health.health().getStatus().getCode();
             Duration elapsed = since(start);
             boolean over = finished || elapsed.compareTo(patience) >= 0;
@@ -108,23 +111,25 @@ public class Replay {
                         status);
             }
             if (over) {
-                long lost =
-                        lost(partitions, shop.ledger(), Set.copyOf(shop.table().unsettled()));
+                long lost = lost(
+                        partitions,
+                        deployment.charges(),
+                        Set.copyOf(deployment.table().unsettled()));
                 return new Outcome(run, count, committed, lost, finished, elapsed, strip.toString());
             }
             if (killDue && count.handled() >= properties.orders() / 2) {
                 killDue = false;
                 out.printf("  %4.1f s  killing an instance%n", elapsed.toMillis() / 1000.0);
-                shop.kill();
+                deployment.kill();
             }
             Thread.sleep(LOOK_EVERY_MILLIS);
         }
     }
 
-    static long lost(List<Partition> partitions, Ledger ledger, Set<Integer> staged) {
+    static long lost(List<Partition> partitions, ChargeLog charges, Set<Integer> staged) {
         return partitions.stream()
                 .flatMapToInt(Partition::committedOrders)
-                .filter(order -> !staged.contains(order) && !ledger.hasHandled(order))
+                .filter(order -> !staged.contains(order) && !charges.hasHandled(order))
                 .count();
     }
 

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.sample.replay;
 
-import io.github.kafkawatchdog.sample.shop.Strategy;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
 
 /** The runs of the replay, in the order that tells the story. */
 enum Run {

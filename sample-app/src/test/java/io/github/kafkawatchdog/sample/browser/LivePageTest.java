@@ -3,7 +3,7 @@ package io.github.kafkawatchdog.sample.browser;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.github.kafkawatchdog.sample.live.LiveShop;
+import io.github.kafkawatchdog.sample.live.LiveMode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ import org.springframework.test.context.ActiveProfiles;
 class LivePageTest {
 
     @Autowired
-    LiveShop live;
+    LiveMode live;
 
     @LocalServerPort
     int port;

@@ -31,7 +31,7 @@ class LiveTest {
     private final HttpClient http = HttpClient.newHttpClient();
 
     @Autowired
-    LiveShop live;
+    LiveMode live;
 
     @Autowired
     JsonMapper json;
@@ -109,10 +109,10 @@ class LiveTest {
                 .hasValue("default-src 'self'; frame-ancestors 'none'");
     }
 
-    private void until(Consumer<Page> assertion) {
+    private void until(Consumer<PageState> assertion) {
         await().atMost(Duration.ofSeconds(60))
                 .untilAsserted(
-                        () -> assertion.accept(json.readValue(get("/state").body(), Page.class)));
+                        () -> assertion.accept(json.readValue(get("/state").body(), PageState.class)));
     }
 
     private HttpResponse<String> get(String path) throws Exception {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.sample.SampleTest;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
-import io.github.kafkawatchdog.sample.orders.Ledger;
-import io.github.kafkawatchdog.sample.staging.Workers;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
+import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -37,7 +37,7 @@ class ReplayTest {
         Outcome outcome = replay.play(Run.PROTECTED, AMPLE, System.out);
 
         assertThat(outcome.finished()).isTrue();
-        assertThat(outcome.count()).isEqualTo(new Ledger.Count(ORDERS, 0, 0));
+        assertThat(outcome.count()).isEqualTo(new ChargeLog.Count(ORDERS, 0, 0));
         assertThat(outcome.health()).matches("\\.+");
     }
 
@@ -47,17 +47,17 @@ class ReplayTest {
 
         assertThat(outcome.finished()).isTrue();
         assertThat(outcome.count().handled()).isEqualTo(ORDERS);
-        assertThat(outcome.count().repeated()).isLessThanOrEqualTo(Workers.COUNT);
+        assertThat(outcome.count().repeated()).isLessThanOrEqualTo(StagingWorkers.COUNT);
         assertThat(outcome.count().evictions()).isZero();
     }
 
     @Test
     void aCommittedOrderThatIsNeitherHandledNorStagedIsLost() {
-        Ledger ledger = new Ledger();
-        ledger.handled(1);
+        ChargeLog charges = new ChargeLog();
+        charges.handled(1);
         List<Partition> committedOrders1And7And13 = List.of(new Partition(1, null, 3, 10));
 
-        assertThat(Replay.lost(committedOrders1And7And13, ledger, Set.of(7))).isEqualTo(1);
+        assertThat(Replay.lost(committedOrders1And7And13, charges, Set.of(7))).isEqualTo(1);
     }
 
     @Test

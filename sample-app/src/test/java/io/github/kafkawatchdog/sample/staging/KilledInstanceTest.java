@@ -5,10 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.github.kafkawatchdog.sample.SampleTest;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
-import io.github.kafkawatchdog.sample.orders.Ledger;
-import io.github.kafkawatchdog.sample.shop.Shop;
-import io.github.kafkawatchdog.sample.shop.Shops;
-import io.github.kafkawatchdog.sample.shop.Strategy;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.deployment.Deployments;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.staging.StagingTable.State;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ class KilledInstanceTest {
     private static final int ORDERS = 300;
 
     @Autowired
-    Shops shops;
+    Deployments deployments;
 
     @Autowired
     KafkaConnectionDetails kafka;
@@ -45,20 +45,20 @@ class KilledInstanceTest {
     Path directory;
 
     private Server database;
-    private Shop survivors;
+    private Deployment survivors;
     private Process victim;
 
     @BeforeEach
     void start() throws Exception {
         database = Server.createTcpServer("-tcpPort", "0").start();
-        survivors = shops.open(Strategy.STAGED);
+        survivors = deployments.open(Strategy.STAGED);
         victim = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-classpath",
                         System.getProperty("java.class.path"),
-                        Victim.class.getName(),
+                        InstanceToKill.class.getName(),
                         "--topic=" + survivors.topic().name(),
                         "--bootstrap-servers=" + kafka.getBootstrapServers().get(0),
                         "--spring.main.web-application-type=none",
@@ -89,9 +89,9 @@ class KilledInstanceTest {
         // Slow survivors leave the victim its share of the table.
         survivors.downstream().latency(Duration.ofMillis(400));
         survivors.topic().place(ORDERS);
-        until(() -> victimsCalls().size() == Victim.ANSWERED_CALLS + Workers.COUNT);
+        until(() -> victimsCalls().size() == InstanceToKill.ANSWERED_CALLS + StagingWorkers.COUNT);
         until(() -> table.count(State.SETTLED) + table.count(State.WAITING) == ORDERS);
-        assertThat(table.count(State.WAITING)).isGreaterThan(Workers.COUNT);
+        assertThat(table.count(State.WAITING)).isGreaterThan(StagingWorkers.COUNT);
         assertThat(survivors.topic().partitions())
                 .filteredOn(KilledInstanceTest::isVictims)
                 .isNotEmpty()
@@ -102,26 +102,26 @@ class KilledInstanceTest {
         until(() -> survivors.topic().partitions().stream().allMatch(partition -> partition.lag() == 0));
         until(() -> table.count(State.WAITING) == 0);
 
-        Ledger ledger = survivors.ledger();
+        ChargeLog charges = survivors.charges();
         List<Integer> victimsCalls = victimsCalls();
         assertThat(table.count(State.SETTLED)).isEqualTo(ORDERS);
-        assertThat(IntStream.range(0, ORDERS)).allMatch(id -> ledger.hasHandled(id) || victimsCalls.contains(id));
-        assertThat(ledger.count().repeated()).isZero();
+        assertThat(IntStream.range(0, ORDERS)).allMatch(id -> charges.hasHandled(id) || victimsCalls.contains(id));
+        assertThat(charges.count().repeated()).isZero();
         assertThat(victimsCalls)
                 .doesNotHaveDuplicates()
-                .filteredOn(ledger::hasHandled)
+                .filteredOn(charges::hasHandled)
                 .as("only the unanswered calls are made again")
-                .hasSize(Workers.COUNT);
+                .hasSize(StagingWorkers.COUNT);
     }
 
     private static boolean isVictims(Partition partition) {
-        return Victim.NAME.equals(partition.owner());
+        return InstanceToKill.NAME.equals(partition.owner());
     }
 
     private List<Integer> victimsCalls() throws IOException {
         return Files.readAllLines(directory.resolve("victim.log")).stream()
-                .filter(line -> line.startsWith(Victim.CALL))
-                .map(line -> Integer.valueOf(line.substring(Victim.CALL.length())))
+                .filter(line -> line.startsWith(InstanceToKill.CALL))
+                .map(line -> Integer.valueOf(line.substring(InstanceToKill.CALL.length())))
                 .toList();
     }
 

@@ -77,7 +77,7 @@ class StagingTableTest {
         IntStream.range(100, 400).forEach(id -> table.stage(new Order(id, 1)));
         Callable<List<Claim>> instance = () -> {
             List<Claim> won = new ArrayList<>();
-            IntStream.range(0, 60).forEach(round -> won.addAll(table.claim(Workers.COUNT)));
+            IntStream.range(0, 60).forEach(round -> won.addAll(table.claim(StagingWorkers.COUNT)));
             return won;
         };
 
@@ -94,13 +94,13 @@ class StagingTableTest {
     @Test
     void aFailingOrderBacksOffTwiceAsLongEachTimeAndIsThenParked() throws InterruptedException {
         List<Order> calls = new ArrayList<>();
-        Settlement failing = new Settlement(table, order -> {
+        ChargeAttempt failing = new ChargeAttempt(table, order -> {
             calls.add(order);
             throw new IllegalStateException("declined");
         });
 
         Duration backOff = Duration.ofMillis(100);
-        for (int attempt = 1; attempt <= Settlement.MAX_ATTEMPTS; attempt++) {
+        for (int attempt = 1; attempt <= ChargeAttempt.MAX_ATTEMPTS; attempt++) {
             failing.attempt(claim());
             now = now.plus(backOff).minusMillis(1);
             assertThat(table.claim(1)).isEmpty();
@@ -109,7 +109,7 @@ class StagingTableTest {
         }
         failing.attempt(claim());
 
-        assertThat(calls).hasSize(Settlement.MAX_ATTEMPTS);
+        assertThat(calls).hasSize(ChargeAttempt.MAX_ATTEMPTS);
         assertThat(table.count(State.PARKED)).isEqualTo(1);
         assertThat(table.unsettled()).containsExactly(ORDER.id());
     }

@@ -16,22 +16,22 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
  * One instance's workers. A single thread claims as many orders as there are idle workers, so no claim waits in a queue
  * while its lease runs out.
  */
-public final class Workers {
+public final class StagingWorkers {
 
     public static final int COUNT = 8;
 
     private static final long IDLE_MILLIS = 50;
-    private static final Logger log = LoggerFactory.getLogger(Workers.class);
+    private static final Logger log = LoggerFactory.getLogger(StagingWorkers.class);
 
     private final StagingTable table;
-    private final Settlement settlement;
+    private final ChargeAttempt chargeAttempt;
     private final Semaphore idle = new Semaphore(COUNT);
     private final ExecutorService pool;
     private final Thread claimer;
 
-    public Workers(String instance, StagingTable table, Downstream downstream) {
+    public StagingWorkers(String instance, StagingTable table, Downstream downstream) {
         this.table = table;
-        this.settlement = new Settlement(table, downstream);
+        this.chargeAttempt = new ChargeAttempt(table, downstream);
         this.pool = Executors.newFixedThreadPool(COUNT, new CustomizableThreadFactory(instance + "-worker-"));
         this.claimer = new Thread(this::claimUntilInterrupted, instance + "-claimer");
     }
@@ -87,7 +87,7 @@ public final class Workers {
 
     private void work(Claim claim) {
         try {
-            settlement.attempt(claim);
+            chargeAttempt.attempt(claim);
         } catch (InterruptedException killed) {
             Thread.currentThread().interrupt();
         } catch (DataAccessException e) {

@@ -7,12 +7,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One attempt at one staged order: call the downstream, then settle, back off or park. */
-record Settlement(StagingTable table, Downstream downstream) {
+record ChargeAttempt(StagingTable table, Downstream downstream) {
 
     static final int MAX_ATTEMPTS = 10;
 
     private static final Duration FIRST_BACK_OFF = Duration.ofMillis(100);
-    private static final Logger log = LoggerFactory.getLogger(Settlement.class);
+    private static final Logger log = LoggerFactory.getLogger(ChargeAttempt.class);
 
     void attempt(Claim claim) throws InterruptedException {
         // Checked before the call, so that an order that kills or hangs its worker is parked too.

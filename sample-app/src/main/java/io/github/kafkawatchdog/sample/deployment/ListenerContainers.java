@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.sample.shop;
+package io.github.kafkawatchdog.sample.deployment;
 
 import java.util.Objects;
 import org.springframework.beans.factory.config.AutowireCapableBeanFactory;
@@ -12,12 +12,12 @@ import org.springframework.stereotype.Component;
  * from Boot's own factories, so the watchdog finds them as it finds any other.
  */
 @Component
-public class Containers {
+public class ListenerContainers {
 
     private final AutowireCapableBeanFactory beans;
     private final KafkaListenerEndpointRegistry registry;
 
-    Containers(AutowireCapableBeanFactory beans, KafkaListenerEndpointRegistry registry) {
+    ListenerContainers(AutowireCapableBeanFactory beans, KafkaListenerEndpointRegistry registry) {
         this.beans = beans;
         this.registry = registry;
         registry.setAlwaysStartAfterRefresh(false);

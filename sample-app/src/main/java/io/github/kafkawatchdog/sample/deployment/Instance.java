@@ -1,11 +1,11 @@
-package io.github.kafkawatchdog.sample.shop;
+package io.github.kafkawatchdog.sample.deployment;
 
-import io.github.kafkawatchdog.sample.staging.Workers;
+import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /** One instance of the service. It has workers under any strategy, so that the table drains after a switch. */
-record Instance(MessageListenerContainer container, Workers workers) {
+record Instance(MessageListenerContainer container, StagingWorkers workers) {
 
     void start() {
         container.start();

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.sample.shop;
+package io.github.kafkawatchdog.sample.deployment;
 
 import io.github.kafkawatchdog.sample.SampleProperties;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic;
@@ -11,22 +11,22 @@ import org.springframework.context.event.EventListener;
 import org.springframework.kafka.core.KafkaOperations;
 import org.springframework.stereotype.Component;
 
-/** Opens one shop at a time, since they share the group and the table, and closes the last one on the way out. */
+/** Opens one deployment at a time, since they share the group and the table, and closes the last one on the way out. */
 @Component
-public class Shops {
+public class Deployments {
 
     private final SampleProperties properties;
     private final Admin admin;
     private final KafkaOperations<String, Order> kafka;
-    private final Containers containers;
+    private final ListenerContainers containers;
     private final StagingTable table;
-    private @Nullable Shop current;
+    private @Nullable Deployment current;
 
-    Shops(
+    Deployments(
             SampleProperties properties,
             Admin admin,
             KafkaOperations<String, Order> kafka,
-            Containers containers,
+            ListenerContainers containers,
             StagingTable table) {
         this.properties = properties;
         this.admin = admin;
@@ -35,16 +35,17 @@ public class Shops {
         this.table = table;
     }
 
-    public synchronized Shop open(Strategy strategy) {
+    public synchronized Deployment open(Strategy strategy) {
         if (current != null && !current.isClosed()) {
-            throw new IllegalStateException("Another shop is still open");
+            throw new IllegalStateException("Another deployment is still open");
         }
-        Shop shop = new Shop(new OrderTopic(admin, kafka), containers, table, strategy, properties.latency());
-        current = shop;
+        Deployment deployment =
+                new Deployment(new OrderTopic(admin, kafka), containers, table, strategy, properties.latency());
+        current = deployment;
         for (int i = 0; i < properties.instances(); i++) {
-            shop.add();
+            deployment.add();
         }
-        return shop;
+        return deployment;
     }
 
     @EventListener(ContextClosedEvent.class)

@@ -1,13 +1,13 @@
-package io.github.kafkawatchdog.sample.shop;
+package io.github.kafkawatchdog.sample.deployment;
 
 import io.github.kafkawatchdog.sample.cluster.OrderTopic;
-import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.orders.OrderListener;
-import io.github.kafkawatchdog.sample.orders.Seat;
 import io.github.kafkawatchdog.sample.orders.SlowDownstream;
+import io.github.kafkawatchdog.sample.orders.Subscription;
 import io.github.kafkawatchdog.sample.staging.StagingListener;
 import io.github.kafkawatchdog.sample.staging.StagingTable;
-import io.github.kafkawatchdog.sample.staging.Workers;
+import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -21,37 +21,39 @@ import org.apache.kafka.common.TopicPartition;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /** One run: a topic, a downstream, and the instances between them. Changes take the lock; reading does not. */
-public final class Shop {
+public final class Deployment {
 
     public static final int MAX_INSTANCES = OrderTopic.PARTITIONS;
 
     private final NavigableMap<String, Instance> instances = new ConcurrentSkipListMap<>();
-    private final Ledger ledger = new Ledger();
+    private final ChargeLog charges = new ChargeLog();
     private final OrderTopic topic;
-    private final Containers containers;
+    private final ListenerContainers containers;
     private final StagingTable table;
     private final SlowDownstream downstream;
     private volatile Strategy strategy;
     private volatile boolean closed;
 
-    /** Thrown for a change that the shop, as it is now, cannot take. */
-    public static final class Refusal extends RuntimeException {
-        Refusal(String reason) {
+    /** Thrown for a change that the deployment, as it is now, cannot take. */
+    public static final class RefusedException extends RuntimeException {
+        RefusedException(String reason) {
             super(reason);
         }
     }
 
-    Shop(OrderTopic topic, Containers containers, StagingTable table, Strategy strategy, Duration latency) {
+    Deployment(
+            OrderTopic topic, ListenerContainers containers, StagingTable table, Strategy strategy, Duration latency) {
         this.topic = topic;
         this.containers = containers;
         this.table = table;
         this.strategy = strategy;
-        this.downstream = new SlowDownstream(ledger, latency);
+        this.downstream = new SlowDownstream(charges, latency);
     }
 
     public synchronized void add() {
         if (instances.size() == MAX_INSTANCES) {
-            throw new Refusal("Each of the " + OrderTopic.PARTITIONS + " partitions already has its own instance");
+            throw new RefusedException(
+                    "Each of the " + OrderTopic.PARTITIONS + " partitions already has its own instance");
         }
         start("instance-" + (instances.size() + 1));
     }
@@ -67,7 +69,7 @@ public final class Shop {
 
     private Instance takeLast() {
         if (instances.size() <= 1) {
-            throw new Refusal("The last instance stays");
+            throw new RefusedException("The last instance stays");
         }
         return instances.pollLastEntry().getValue();
     }
@@ -86,14 +88,15 @@ public final class Shop {
 
     private void start(String name) {
         if (closed) {
-            throw new Refusal("The sample is shutting down");
+            throw new RefusedException("The sample is shutting down");
         }
-        Seat seat = new Seat(strategy.listener(), OrderTopic.GROUP, topic.name());
-        Object listener =
-                strategy == Strategy.STAGED ? new StagingListener(seat, table) : new OrderListener(seat, downstream);
-        MessageListenerContainer container = containers.create(listener, seat.listener(), name);
-        container.getContainerProperties().setConsumerRebalanceListener(new EvictionCounter(ledger));
-        Instance instance = new Instance(container, new Workers(name, table, downstream));
+        Subscription subscription = new Subscription(strategy.listener(), OrderTopic.GROUP, topic.name());
+        Object listener = strategy == Strategy.STAGED
+                ? new StagingListener(subscription, table)
+                : new OrderListener(subscription, downstream);
+        MessageListenerContainer container = containers.create(listener, subscription.listener(), name);
+        container.getContainerProperties().setConsumerRebalanceListener(new EvictionCounter(charges));
+        Instance instance = new Instance(container, new StagingWorkers(name, table, downstream));
         instances.put(name, instance);
         instance.start();
     }
@@ -143,8 +146,8 @@ public final class Shop {
         return downstream;
     }
 
-    public Ledger ledger() {
-        return ledger;
+    public ChargeLog charges() {
+        return charges;
     }
 
     public StagingTable table() {
@@ -152,11 +155,11 @@ public final class Shop {
     }
 
     /** The client tells an evicted member at its next poll, as lost partitions. */
-    private record EvictionCounter(Ledger ledger) implements ConsumerRebalanceListener {
+    private record EvictionCounter(ChargeLog charges) implements ConsumerRebalanceListener {
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
-            ledger.evicted();
+            charges.evicted();
         }
 
         @Override

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.sample.live;
 
 import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
-import io.github.kafkawatchdog.sample.live.Page.Moment;
-import io.github.kafkawatchdog.sample.shop.Shop;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.live.PageState.Moment;
 import io.github.kafkawatchdog.sample.staging.StagingTable.State;
 import java.time.Clock;
 import java.time.Duration;
@@ -12,21 +12,21 @@ import java.util.List;
 import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
 
 /** Keeps the last minute, so that a page opened late shows it too. */
-final class Recorder {
+final class ChartRecorder {
 
     static final Duration PERIOD = Duration.ofMillis(200);
 
     private static final int MAX_MOMENTS = 300;
 
-    private final Shop shop;
+    private final Deployment deployment;
     private final WatchdogView watchdog;
     private final HealthEndpoint health;
     private final Clock clock;
     private final Deque<Moment> moments = new ArrayDeque<>();
     private volatile List<Partition> partitions = List.of();
 
-    Recorder(Shop shop, WatchdogView watchdog, HealthEndpoint health, Clock clock) {
-        this.shop = shop;
+    ChartRecorder(Deployment deployment, WatchdogView watchdog, HealthEndpoint health, Clock clock) {
+        this.deployment = deployment;
         this.watchdog = watchdog;
         this.health = health;
         this.clock = clock;
@@ -34,16 +34,16 @@ final class Recorder {
 
     /** Apart from {@link #recordMoment()}, so that a slow broker leaves no hole in the charts. */
     void askBroker() {
-        partitions = shop.topic().partitions();
+        partitions = deployment.topic().partitions();
     }
 
     void recordMoment() {
         Moment moment = new Moment(
                 clock.millis(),
-                shop.strategy().label(),
+                deployment.strategy().label(),
                 health.health().getStatus().getCode(),
                 partitions.stream().mapToLong(Partition::lag).sum(),
-                shop.table().count(State.WAITING),
+                deployment.table().count(State.WAITING),
                 watchdog.readings());
         synchronized (moments) {
             if (moments.size() == MAX_MOMENTS) {

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.sample.shop;
+package io.github.kafkawatchdog.sample.deployment;
 
 import java.util.Locale;
 

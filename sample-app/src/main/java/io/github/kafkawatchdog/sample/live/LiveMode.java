@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.sample.live;
 
 import io.github.kafkawatchdog.sample.SampleProperties;
-import io.github.kafkawatchdog.sample.shop.Shop;
-import io.github.kafkawatchdog.sample.shop.Shops;
+import io.github.kafkawatchdog.sample.deployment.Deployment;
+import io.github.kafkawatchdog.sample.deployment.Deployments;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
@@ -16,24 +16,29 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.stereotype.Component;
 import org.springframework.web.server.ResponseStatusException;
 
-/** A shop that stays open, with orders arriving at a steady rate. */
+/** A deployment that stays open, with orders arriving at a steady rate. */
 @Component
-public class LiveShop {
+public class LiveMode {
 
     private static final int FEEDS_A_SECOND = 10;
 
     private final SampleProperties properties;
-    private final Shops shops;
+    private final Deployments deployments;
     private final WatchdogView watchdog;
     private final HealthEndpoint health;
     private final Clock clock;
     private volatile @Nullable Open open;
 
-    private record Open(Shop shop, Recorder recorder, ThreadPoolTaskScheduler timers) {}
+    private record Open(Deployment deployment, ChartRecorder recorder, ThreadPoolTaskScheduler timers) {}
 
-    LiveShop(SampleProperties properties, Shops shops, WatchdogView watchdog, HealthEndpoint health, Clock clock) {
+    LiveMode(
+            SampleProperties properties,
+            Deployments deployments,
+            WatchdogView watchdog,
+            HealthEndpoint health,
+            Clock clock) {
         this.properties = properties;
-        this.shops = shops;
+        this.deployments = deployments;
         this.watchdog = watchdog;
         this.health = health;
         this.clock = clock;
@@ -41,8 +46,8 @@ public class LiveShop {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The scheduler logs a failure and goes on.
     public synchronized void open() {
-        Shop shop = shops.open(properties.strategy());
-        Recorder recorder = new Recorder(shop, watchdog, health, clock);
+        Deployment deployment = deployments.open(properties.strategy());
+        ChartRecorder recorder = new ChartRecorder(deployment, watchdog, health, clock);
         recorder.recordMoment();
 
         ThreadPoolTaskScheduler timers = new ThreadPoolTaskScheduler();
@@ -51,22 +56,23 @@ public class LiveShop {
         timers.setWaitForTasksToCompleteOnShutdown(true);
         timers.setAwaitTerminationSeconds(5);
         timers.initialize();
-        timers.scheduleWithFixedDelay(recorder::recordMoment, Recorder.PERIOD);
+        timers.scheduleWithFixedDelay(recorder::recordMoment, ChartRecorder.PERIOD);
         timers.scheduleWithFixedDelay(recorder::askBroker, Duration.ofMillis(400));
-        timers.scheduleWithFixedDelay(shop.table()::purge, Duration.ofMinutes(1));
+        timers.scheduleWithFixedDelay(deployment.table()::purge, Duration.ofMinutes(1));
         AtomicLong feeds = new AtomicLong();
         timers.scheduleAtFixedRate(
-                () -> feed(shop, feeds.getAndIncrement()), Duration.ofSeconds(1).dividedBy(FEEDS_A_SECOND));
-        open = new Open(shop, recorder, timers);
+                () -> feed(deployment, feeds.getAndIncrement()),
+                Duration.ofSeconds(1).dividedBy(FEEDS_A_SECOND));
+        open = new Open(deployment, recorder, timers);
     }
 
     /** Rounds the running total and not each feed, so that any rate comes out exact. */
-    private void feed(Shop shop, long feed) {
+    private void feed(Deployment deployment, long feed) {
         long rate = properties.rate();
-        shop.topic().place((int) ((feed + 1) * rate / FEEDS_A_SECOND - feed * rate / FEEDS_A_SECOND));
+        deployment.topic().place((int) ((feed + 1) * rate / FEEDS_A_SECOND - feed * rate / FEEDS_A_SECOND));
     }
 
-    /** Comes before {@link Shops} closes the shop, while the timers still have a topic to use. */
+    /** Comes before {@link Deployments} closes the deployment, while the timers still have a topic to use. */
     @EventListener(ContextClosedEvent.class)
     @Order(0)
     public synchronized void close() throws InterruptedException {
@@ -74,27 +80,27 @@ public class LiveShop {
         if (closing != null) {
             open = null;
             closing.timers().shutdown();
-            closing.shop().close();
+            closing.deployment().close();
         }
     }
 
-    Shop shop() {
-        return opened().shop();
+    Deployment deployment() {
+        return opened().deployment();
     }
 
-    Page page() {
+    PageState page() {
         Open now = opened();
-        Shop shop = now.shop();
-        Page.Settings settings = new Page.Settings(
-                shop.strategy().label(),
-                shop.downstream().latency().toMillis(),
+        Deployment deployment = now.deployment();
+        PageState.Settings settings = new PageState.Settings(
+                deployment.strategy().label(),
+                deployment.downstream().latency().toMillis(),
                 properties.interval().toMillis(),
                 properties.rate(),
-                Shop.MAX_INSTANCES);
-        return new Page(
+                Deployment.MAX_INSTANCES);
+        return new PageState(
                 settings,
-                shop.ledger().count(),
-                shop.instances(),
+                deployment.charges().count(),
+                deployment.instances(),
                 now.recorder().partitions(),
                 now.recorder().moments(),
                 watchdog.departures());

@@ -6,7 +6,7 @@ import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
 
 @Configuration(proxyBeanMethods = false)
-class StagingErrors {
+class ErrorHandlerConfiguration {
 
     /** Spring's default skips a record after ten failures, which would lose orders while the database is away. */
     @Bean

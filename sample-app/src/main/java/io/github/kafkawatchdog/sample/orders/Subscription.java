@@ -1,4 +1,4 @@
 package io.github.kafkawatchdog.sample.orders;
 
 /** Where a listener sits. A real service would write these into its annotation; the sample varies them by run. */
-public record Seat(String listener, String group, String topic) {}
+public record Subscription(String listener, String group, String topic) {}

@@ -3,9 +3,9 @@ package io.github.kafkawatchdog.sample.orders;
 import java.util.BitSet;
 
 /** The sample's own count of what happened. Nothing in it comes from the watchdog. */
-public final class Ledger {
+public final class ChargeLog {
 
-    /** No more orders than this are placed, which bounds the ledger at a bit for each. */
+    /** No more orders than this are placed, which bounds the charges at a bit for each. */
     public static final int MAX_ORDERS = 100_000_000;
 
     private final BitSet handled = new BitSet();

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.sample.live;
 
 import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
-import io.github.kafkawatchdog.sample.orders.Ledger;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import java.util.List;
 import java.util.Map;
 
@@ -11,13 +11,13 @@ import java.util.Map;
  * @param moments oldest first, and never empty
  * @param departures newest first
  */
-record Page(
+record PageState(
         Settings settings,
-        Ledger.Count count,
+        ChargeLog.Count count,
         List<String> instances,
         List<Partition> partitions,
         List<Moment> moments,
-        List<Leaving> departures) {
+        List<DepartureRow> departures) {
 
     record Settings(String strategy, long latencyMillis, long intervalMillis, int rate, int maxInstances) {}
 
@@ -33,5 +33,5 @@ record Page(
     /** What the watchdog says of one instance. The gaps and {@code warnAt} are shares of the limit. */
     record Reading(double gap, double uncutGap, double warnAt, String health, List<String> problems) {}
 
-    record Leaving(long at, String instance, String cause, String evidence) {}
+    record DepartureRow(long at, String instance, String cause, String evidence) {}
 }

@@ -2,38 +2,38 @@ package io.github.kafkawatchdog.sample.staging;
 
 import io.github.kafkawatchdog.sample.SampleApplication;
 import io.github.kafkawatchdog.sample.cluster.OrderTopic;
+import io.github.kafkawatchdog.sample.deployment.ListenerContainers;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
 import io.github.kafkawatchdog.sample.orders.Downstream;
-import io.github.kafkawatchdog.sample.orders.Seat;
-import io.github.kafkawatchdog.sample.shop.Containers;
-import io.github.kafkawatchdog.sample.shop.Strategy;
+import io.github.kafkawatchdog.sample.orders.Subscription;
 import java.io.IOException;
 import java.util.concurrent.Semaphore;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ApplicationContext;
 
 /** An instance in a process of its own. It prints each call that it makes, and after some they are never answered. */
-final class Victim {
+final class InstanceToKill {
 
     static final String NAME = "victim";
     static final String CALL = "charging ";
     static final int ANSWERED_CALLS = 20;
 
-    private Victim() {}
+    private InstanceToKill() {}
 
     public static void main(String[] args) throws IOException {
         ApplicationContext context = SpringApplication.run(SampleApplication.class, args);
         StagingTable table = context.getBean(StagingTable.class);
         String topic = context.getEnvironment().getRequiredProperty("topic");
-        Seat seat = new Seat(Strategy.STAGED.listener(), OrderTopic.GROUP, topic);
+        Subscription subscription = new Subscription(Strategy.STAGED.listener(), OrderTopic.GROUP, topic);
         Semaphore answers = new Semaphore(ANSWERED_CALLS);
         Downstream downstream = order -> {
             System.out.println(CALL + order.id());
             answers.acquire();
         };
 
-        new Workers(NAME, table, downstream).start();
-        context.getBean(Containers.class)
-                .create(new StagingListener(seat, table), seat.listener(), NAME)
+        new StagingWorkers(NAME, table, downstream).start();
+        context.getBean(ListenerContainers.class)
+                .create(new StagingListener(subscription, table), subscription.listener(), NAME)
                 .start();
 
         // The pipe closes if the test's JVM dies first.
