@@ -2,15 +2,16 @@ sample:
   live: false
   instances: 3
   latency: 20ms
+  slow-latency: 100ms
   interval: 4s
   orders: 1800
   patience: 24s
   rate: 60
   strategy: protected
 
-# All that the watchdog is told. Every other listener is protected, which is the default.
-# Until an instance has been observed, the watchdog may warn that no listener has this id.
-kafka.watchdog.listeners.orders-observed.mode: observe
+# The watchdog's only settings. The other listeners run with its defaults, and so are protected.
+kafka.watchdog.listeners:
+  orders-observed.mode: observe
 
 spring:
   application.name: sample-app
@@ -53,7 +54,7 @@ logging:
     org.apache.kafka: error
     # It logs an error when a member that the broker has already dropped tries to leave.
     org.apache.kafka.clients.consumer.internals.ConsumerCoordinator: "off"
-    # The watchdog's warnings would bury the replay's progress. The live mode shows them.
+    # The watchdog's warnings would hide the replay's progress. The live mode shows them.
     io.github.kafkawatchdog: "off"
     io.github.kafkawatchdog.sample: warn
 

@@ -1,117 +1,56 @@
-import { byId, html, svg, number, seconds } from './dom.js';
-import { drawBacklog, drawGaps, drawHealth, drawStrategies } from './charts.js';
+// Fetches the state, and decides whether it may be shown as the present one.
+import { byId, setText, timeOfDay } from './dom.js';
+import { drawBacklog, drawHealth, drawStrategies } from './charts.js';
+import { showControls, wireControls } from './controls.js';
+import { showDepartures, showLanes, showPartitions } from './group.js';
+import { showHealth } from './health.js';
+import { MAX_SILENCE } from './timeline.js';
+import { showTotals } from './totals.js';
 
-const UNREACHABLE = 'The sample does not answer. This is the last that it said.';
+const REFRESH_MILLIS = 400;
 
-function notify(message) {
-  byId('notice').textContent = message;
-  byId('notice').hidden = !message;
-}
+/** The last answer, and when it came by this page's own clock. */
+let last;
 
-function badge(node, health) {
-  if (node.textContent !== health) node.textContent = health;
-  node.dataset.health = health;
-  return node;
-}
-
-function showSummary({ settings, instances, count, moments }) {
-  const { health, lag, staged } = moments.at(-1);
-  badge(byId('health'), health);
-  byId('summary').textContent = `${settings.rate} orders a second, ${instances.length} `
-    + `${instances.length === 1 ? 'instance' : 'instances'}, max.poll.interval.ms = ${settings.intervalMillis}`;
-  Object.entries({ ...count, lag, staged }).forEach(([id, value]) => {
-    byId(id).textContent = number(value);
-    byId(id).classList.toggle('some', value > 0);
-  });
-}
-
-function showControls({ settings, instances }) {
-  const press = (id, value) => [...byId(id).children]
-    .forEach(button => button.setAttribute('aria-pressed', button.value === String(value)));
-  press('strategy', settings.strategy);
-  press('latency', settings.latencyMillis);
-  byId('remove').disabled = instances.length <= 1;
-  byId('add').disabled = instances.length >= settings.maxInstances;
-}
-
-function showLanes(state) {
-  const { readings } = state.moments.at(-1);
-  byId('lanes').replaceChildren(...state.instances.map(instance => {
-    const reading = readings[instance];
-    return html('div', { class: 'lane', 'data-instance': instance },
-      html('div', {},
-        html('h3', { 'data-owner': instance }, instance),
-        html('p', { class: 'now' }, reading ? seconds(reading.gap * state.settings.intervalMillis) : '–'),
-        badge(html('span', { class: 'badge' }), reading?.health ?? 'STARTING'),
-        html('p', { class: 'problems' }, reading?.problems.join(', ') ?? '')),
-      svg('svg', { role: 'img', 'aria-label': `Time between the polls of ${instance}` }));
-  }));
-  // A chart is drawn to its size, which it has only once it is in the document.
-  [...byId('lanes').children].forEach(lane => drawGaps(lane.lastChild, state, lane.dataset.instance));
-}
-
-function showPartitions({ partitions }) {
-  const max = Math.max(100, ...partitions.map(partition => partition.lag));
-  byId('partitions').replaceChildren(...partitions.map(({ number: index, owner, lag }) =>
-    html('tr', {},
-      html('td', {}, String(index)),
-      html('td', { 'data-owner': owner ?? '' }, owner ?? 'rebalancing'),
-      html('td', {}, html('progress', { max, value: lag, 'aria-hidden': true })),
-      html('td', {}, number(lag)))));
-}
-
-function showDepartures({ departures }) {
-  const list = byId('departures');
-  const rows = departures.map(({ at, instance, cause, evidence }) =>
-    html('li', {},
-      html('span', { 'data-owner': instance }, instance),
-      html('code', { 'data-cause': cause }, cause),
-      html('time', {}, new Date(at).toLocaleTimeString('en-GB')),
-      cause === 'graceful' ? '' : html('p', {}, evidence)));
-  // Left alone when nothing changed, so that a selection in it survives.
-  if (rows.map(row => row.textContent).join('') !== list.textContent) list.replaceChildren(...rows);
-}
-
+/** Gives undefined for any failure. A frozen server accepts the connection, so only a timeout reveals it. */
 async function fetchState() {
-  const response = await fetch('state').catch(() => undefined);
-  return response?.ok ? response.json() : undefined;
+  try {
+    const response = await fetch('state', { signal: AbortSignal.timeout(MAX_SILENCE) });
+    return response.ok ? await response.json() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function noticeFor({ answered, current, moments, partitions }) {
+  const figures = `The figures are from ${timeOfDay(moments.at(-1).at)}.`;
+  if (!answered) return `The sample does not answer. ${figures}`;
+  if (!current) return `The sample answers, but has stopped measuring. ${figures}`;
+  return partitions.length === 0 ? 'The Kafka broker does not answer, so the backlog and Lost are unknown.' : '';
+}
+
+function show(state) {
+  document.body.classList.toggle('stale', !state.current);
+  setText(byId('notice'), noticeFor(state));
+  [showHealth, showTotals, showControls, showLanes, showPartitions, showDepartures].forEach(part => part(state));
+  drawStrategies(byId('strategy-strip'), state);
+  drawBacklog(byId('backlog'), state);
+  drawHealth(byId('health-strip'), state);
 }
 
 async function refresh() {
-  try {
-    const state = await fetchState();
-    if (!state) return notify(UNREACHABLE);
-    if (byId('notice').textContent === UNREACHABLE) notify('');
-    [showSummary, showControls, showLanes, showPartitions, showDepartures].forEach(show => show(state));
-    drawStrategies(byId('strategy-strip'), state);
-    drawBacklog(byId('backlog'), state);
-    drawHealth(byId('health-strip'), state);
-  } finally {
-    setTimeout(refresh, 400);
-  }
+  const answer = await fetchState();
+  setTimeout(refresh, REFRESH_MILLIS);
+  if (answer) last = { answer, receivedAt: Date.now() };
+  if (!last) return setText(byId('notice'), 'The sample does not answer.');
+  // Time goes on without answers, so the charts show the silence.
+  const now = last.answer.now + Date.now() - last.receivedAt;
+  const answered = Boolean(answer);
+  const current = answered && now - answer.moments.at(-1).at <= MAX_SILENCE;
+  const state = { ...last.answer, now, answered, current };
+  show(state);
+  window.onresize = () => show(state); // The charts are drawn in pixels.
 }
 
-/** A restart waits for the call in progress, so a control can take seconds. */
-async function control(button, path) {
-  button.setAttribute('aria-busy', true);
-  try {
-    const response = await fetch(`controls/${path}`, { method: 'POST', headers: { 'X-Requested-With': 'page' } });
-    notify(response.ok ? '' : (await response.json()).detail ?? `The sample answered ${response.status}.`);
-  } catch {
-    notify(UNREACHABLE);
-  } finally {
-    button.removeAttribute('aria-busy');
-  }
-}
-
-function wire(selector, path) {
-  document.querySelectorAll(selector)
-    .forEach(button => button.addEventListener('click', () => control(button, path + button.value)));
-}
-
-wire('#strategy button', 'strategy?name=');
-wire('#latency button', 'latency?millis=');
-wire('#hang button', 'hang?seconds=');
-wire('#add', 'add');
-wire('#remove', 'remove');
+wireControls();
 refresh();

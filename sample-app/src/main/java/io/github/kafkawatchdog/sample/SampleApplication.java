@@ -18,7 +18,7 @@ public class SampleApplication {
         ConfigurableApplicationContext context = SpringApplication.run(SampleApplication.class, args);
         // Chosen here and not by a condition on a bean, which ahead-of-time processing would fix at build time.
         if (context.getBean(SampleProperties.class).live()) {
-            openOrClose(context);
+            startLiveMode(context);
         } else {
             replayAndClose(context);
         }
@@ -28,7 +28,7 @@ public class SampleApplication {
         try {
             context.getBean(Replay.class).play(System.out);
         } catch (RuntimeException e) {
-            // Ctrl+C closes the context under the replay, which is no failure.
+            // Ctrl+C closes the context while the replay runs, which is not a failure.
             if (!context.isClosed()) {
                 throw e;
             }
@@ -37,9 +37,9 @@ public class SampleApplication {
         }
     }
 
-    private static void openOrClose(ConfigurableApplicationContext context) {
+    private static void startLiveMode(ConfigurableApplicationContext context) {
         try {
-            context.getBean(LiveMode.class).open();
+            context.getBean(LiveMode.class).start();
         } catch (RuntimeException e) {
             context.close();
             throw e;

@@ -13,10 +13,11 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * @param live whether to stay running instead of replaying
  * @param instances how many instances start
  * @param latency how long one downstream call takes
+ * @param slowLatency how long one call takes in the replay's runs with a slow downstream
  * @param interval the consumers' {@code max.poll.interval.ms}
  * @param orders the backlog that each run of the replay meets
  * @param patience when the replay gives up on a run
- * @param rate how many orders arrive a second when live
+ * @param rate how many orders arrive a second when live, and in the replay's runs with a slow downstream
  * @param strategy what the instances start with when live
  */
 @ConfigurationProperties("sample")
@@ -24,6 +25,7 @@ public record SampleProperties(
         boolean live,
         int instances,
         Duration latency,
+        Duration slowLatency,
         Duration interval,
         int orders,
         Duration patience,
@@ -33,6 +35,7 @@ public record SampleProperties(
     public SampleProperties {
         check("instances", instances, 2, Deployment.MAX_INSTANCES, "");
         check("latency", latency.toMillis(), 0, SlowDownstream.MAX_LATENCY_MILLIS, " ms");
+        check("slow-latency", slowLatency.toMillis(), 0, SlowDownstream.MAX_LATENCY_MILLIS, " ms");
         check("interval", interval.toMillis(), 1000, 3_600_000, " ms");
         check("orders", orders, 1, ChargeLog.MAX_ORDERS, "");
         check("patience", patience.toMillis(), 1000, 3_600_000, " ms");

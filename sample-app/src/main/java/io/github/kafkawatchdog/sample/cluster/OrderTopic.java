@@ -1,12 +1,15 @@
 package io.github.kafkawatchdog.sample.cluster;
 
+import io.github.kafkawatchdog.sample.cluster.GroupSnapshot.Partition;
 import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.orders.Order;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -15,18 +18,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.core.KafkaOperations;
 
 /**
- * A topic of its own for one run, deleted afterwards, and the broker's view of the group that reads it. Orders go
- * round the partitions, so a partition and an offset name one order.
+ * A topic that is created for one run and deleted afterwards, and the broker's view of the group that reads it.
+ * Order {@code n} is stored in partition {@code n % 6} at offset {@code n / 6}, so the committed offsets tell which
+ * orders are committed.
  */
 public final class OrderTopic implements AutoCloseable {
 
@@ -34,20 +40,18 @@ public final class OrderTopic implements AutoCloseable {
     public static final int PARTITIONS = 6;
 
     private static final long TIMEOUT_SECONDS = 30;
+    private static final Set<GroupState> REBALANCING = Set.of(
+            GroupState.PREPARING_REBALANCE,
+            GroupState.COMPLETING_REBALANCE,
+            GroupState.ASSIGNING,
+            GroupState.RECONCILING);
 
     private final String name = GROUP + "-" + UUID.randomUUID().toString().substring(0, 8);
     private final Admin admin;
     private final KafkaOperations<String, Order> kafka;
     private volatile int placed;
-
-    /** One partition, with the client id of its owner. It has none during a rebalance. */
-    public record Partition(int number, @Nullable String owner, long committed, long lag) {
-
-        /** The ids of the orders that the group has committed. */
-        public IntStream committedOrders() {
-            return IntStream.range(0, (int) committed).map(offset -> offset * PARTITIONS + number);
-        }
-    }
+    private boolean lastSendFailed;
+    private long[] alreadyStored = new long[PARTITIONS];
 
     public OrderTopic(Admin admin, KafkaOperations<String, Order> kafka) {
         this.admin = admin;
@@ -60,19 +64,52 @@ public final class OrderTopic implements AutoCloseable {
         return name;
     }
 
+    public int placed() {
+        return placed;
+    }
+
     /** Sends the next orders, and waits until the broker has them. */
     public synchronized void place(int count) {
         int end = Math.min(placed + count, ChargeLog.MAX_ORDERS);
+        // A failed send may have stored some of its orders. A second copy would shift the offsets of all later ones.
+        if (lastSendFailed) {
+            alreadyStored = endOffsets();
+        }
+        lastSendFailed = true;
         CompletableFuture<?>[] sent = IntStream.range(placed, end)
+                .filter(id -> id / PARTITIONS >= alreadyStored[id % PARTITIONS])
                 .mapToObj(id -> kafka.send(name, id % PARTITIONS, "order-" + id, new Order(id, 500 + id % 9500)))
                 .toArray(CompletableFuture[]::new);
         kafka.flush();
-        await(CompletableFuture.allOf(sent), "take orders");
+        await(CompletableFuture.allOf(sent), "store orders");
+        lastSendFailed = false;
         placed = end;
     }
 
-    public List<Partition> partitions() {
-        Map<TopicPartition, String> owners = owners();
+    private long[] endOffsets() {
+        return IntStream.range(0, PARTITIONS)
+                .mapToObj(number -> new TopicPartition(name, number))
+                .map(partition -> admin.listOffsets(Map.of(partition, OffsetSpec.latest()))
+                        .partitionResult(partition))
+                .mapToLong(result -> await(result, "list end offsets").offset())
+                .toArray();
+    }
+
+    public GroupSnapshot group() {
+        Optional<ConsumerGroupDescription> group = describeGroup();
+        Map<String, String> members = new HashMap<>();
+        Map<TopicPartition, String> owners = new HashMap<>();
+        for (MemberDescription member :
+                group.map(ConsumerGroupDescription::members).orElse(List.of())) {
+            members.put(member.consumerId(), member.clientId());
+            member.assignment().topicPartitions().forEach(partition -> owners.put(partition, member.clientId()));
+        }
+        boolean rebalancing =
+                group.filter(it -> REBALANCING.contains(it.groupState())).isPresent();
+        return new GroupSnapshot(rebalancing, members, partitions(owners));
+    }
+
+    private List<Partition> partitions(Map<TopicPartition, String> owners) {
         Map<TopicPartition, OffsetAndMetadata> offsets =
                 await(admin.listConsumerGroupOffsets(GROUP).partitionsToOffsetAndMetadata(), "list offsets");
         List<Partition> partitions = new ArrayList<>();
@@ -86,22 +123,15 @@ public final class OrderTopic implements AutoCloseable {
         return partitions;
     }
 
-    private Map<TopicPartition, String> owners() {
-        Map<TopicPartition, String> owners = new HashMap<>();
-        for (MemberDescription member : members()) {
-            member.assignment().topicPartitions().forEach(partition -> owners.put(partition, member.clientId()));
-        }
-        return owners;
-    }
-
-    private Iterable<MemberDescription> members() {
+    /** Empty until the first instance has joined. */
+    private Optional<ConsumerGroupDescription> describeGroup() {
         try {
-            return await(admin.describeConsumerGroups(List.of(GROUP)).all(), "describe the group").values().stream()
-                    .flatMap(group -> group.members().stream())
-                    .toList();
+            Map<String, ConsumerGroupDescription> groups =
+                    await(admin.describeConsumerGroups(List.of(GROUP)).all(), "describe the group");
+            return Optional.of(Objects.requireNonNull(groups.get(GROUP)));
         } catch (KafkaException e) {
             if (e.getCause() instanceof GroupIdNotFoundException) {
-                return List.of(); // Nobody has joined yet.
+                return Optional.empty();
             }
             throw e;
         }

@@ -8,19 +8,16 @@ import io.github.kafkawatchdog.sample.orders.Subscription;
 import io.github.kafkawatchdog.sample.staging.StagingListener;
 import io.github.kafkawatchdog.sample.staging.StagingTable;
 import io.github.kafkawatchdog.sample.staging.StagingWorkers;
+import java.time.Clock;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
-import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.common.TopicPartition;
-import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** One run: a topic, a downstream, and the instances between them. Changes take the lock; reading does not. */
+/** A topic, a downstream, and the instances of the service between them. Changes take the lock; reading does not. */
 public final class Deployment {
 
     public static final int MAX_INSTANCES = OrderTopic.PARTITIONS;
@@ -32,9 +29,10 @@ public final class Deployment {
     private final StagingTable table;
     private final SlowDownstream downstream;
     private volatile Strategy strategy;
+    private volatile boolean restarting;
     private volatile boolean closed;
 
-    /** Thrown for a change that the deployment, as it is now, cannot take. */
+    /** Thrown for a change that the deployment does not allow in its present state. */
     public static final class RefusedException extends RuntimeException {
         RefusedException(String reason) {
             super(reason);
@@ -42,47 +40,60 @@ public final class Deployment {
     }
 
     Deployment(
-            OrderTopic topic, ListenerContainers containers, StagingTable table, Strategy strategy, Duration latency) {
+            OrderTopic topic,
+            ListenerContainers containers,
+            StagingTable table,
+            Strategy strategy,
+            Duration latency,
+            Clock clock) {
         this.topic = topic;
         this.containers = containers;
         this.table = table;
         this.strategy = strategy;
-        this.downstream = new SlowDownstream(charges, latency);
+        this.downstream = new SlowDownstream(charges, latency, clock);
     }
 
     public synchronized void add() {
         if (instances.size() == MAX_INSTANCES) {
-            throw new RefusedException(
-                    "Each of the " + OrderTopic.PARTITIONS + " partitions already has its own instance");
+            throw new RefusedException("Each of the %d partitions has its own instance, so another would be idle"
+                    .formatted(MAX_INSTANCES));
         }
         start("instance-" + (instances.size() + 1));
     }
 
+    /** Stops the newest instance. It is listed until it has stopped, which waits for its calls in progress. */
     public synchronized void remove() throws InterruptedException {
-        takeLast().stop();
+        newest().stop();
+        instances.pollLastEntry();
     }
 
-    /** Ends an instance in the middle of its workers' calls. */
+    /** Ends the newest instance without waiting for its staging workers' calls. */
     public synchronized void kill() throws InterruptedException {
-        takeLast().kill();
+        newest().kill();
+        instances.pollLastEntry();
     }
 
-    private Instance takeLast() {
+    private Instance newest() {
         if (instances.size() <= 1) {
-            throw new RefusedException("The last instance stays");
+            throw new RefusedException("The last instance cannot be removed, or nothing would handle the orders");
         }
-        return instances.pollLastEntry().getValue();
+        return instances.lastEntry().getValue();
     }
 
     /** Restarts the instances one by one with another strategy, as a rolling deploy would. */
-    public synchronized void deploy(Strategy next) throws InterruptedException {
+    public synchronized void restartAs(Strategy next) throws InterruptedException {
         if (next == strategy) {
             return;
         }
+        restarting = true;
         strategy = next;
-        for (Map.Entry<String, Instance> old : new TreeMap<>(instances).entrySet()) {
-            old.getValue().stop();
-            start(old.getKey());
+        try {
+            for (Map.Entry<String, Instance> old : new TreeMap<>(instances).entrySet()) {
+                old.getValue().stop();
+                start(old.getKey());
+            }
+        } finally {
+            restarting = false;
         }
     }
 
@@ -93,18 +104,23 @@ public final class Deployment {
         Subscription subscription = new Subscription(strategy.listener(), OrderTopic.GROUP, topic.name());
         Object listener = strategy == Strategy.STAGED
                 ? new StagingListener(subscription, table)
-                : new OrderListener(subscription, downstream);
-        MessageListenerContainer container = containers.create(listener, subscription.listener(), name);
-        container.getContainerProperties().setConsumerRebalanceListener(new EvictionCounter(charges));
-        Instance instance = new Instance(container, new StagingWorkers(name, table, downstream));
+                : new OrderListener(subscription, downstream.clientFor(name, strategy.label()));
+        Instance instance = new Instance(
+                containers.create(listener, subscription.listener(), name),
+                new StagingWorkers(name, table, downstream.clientFor(name, Strategy.STAGED.label())));
         instances.put(name, instance);
         instance.start();
     }
 
+    /** Asks the broker for the group's offsets, and checks them for lost orders. */
+    public Audit audit() {
+        return Audit.of(topic.group(), table.unsettled(), charges);
+    }
+
     /** Stops the instances and deletes the topic. */
     public void close() throws InterruptedException {
-        // Outside the lock, which a change that waits for a hung call would be holding.
-        downstream.hurry();
+        // Before taking the lock: a restart that waits for a hung call holds it.
+        downstream.endDelays();
         stopAll();
     }
 
@@ -113,7 +129,7 @@ public final class Deployment {
             return;
         }
         closed = true;
-        // All are told before any is waited for, or the rest would rebalance for each that left.
+        // Stopping them together avoids a rebalance for each that leaves.
         List<CompletableFuture<Void>> stopping =
                 instances.values().stream().map(Instance::stopListening).toList();
         stopping.forEach(CompletableFuture::join);
@@ -134,8 +150,13 @@ public final class Deployment {
         return List.copyOf(instances.keySet());
     }
 
+    /** What the instances run or, during a rolling restart, are being restarted as. */
     public Strategy strategy() {
         return strategy;
+    }
+
+    public boolean isRestarting() {
+        return restarting;
     }
 
     public OrderTopic topic() {
@@ -152,20 +173,5 @@ public final class Deployment {
 
     public StagingTable table() {
         return table;
-    }
-
-    /** The client tells an evicted member at its next poll, as lost partitions. */
-    private record EvictionCounter(ChargeLog charges) implements ConsumerRebalanceListener {
-
-        @Override
-        public void onPartitionsLost(Collection<TopicPartition> partitions) {
-            charges.evicted();
-        }
-
-        @Override
-        public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
-
-        @Override
-        public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
     }
 }

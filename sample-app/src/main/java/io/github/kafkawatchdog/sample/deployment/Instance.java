@@ -4,12 +4,12 @@ import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** One instance of the service. It has workers under any strategy, so that the table drains after a switch. */
-record Instance(MessageListenerContainer container, StagingWorkers workers) {
+/** One instance of the service. It has staging workers under any strategy, so that the table drains after a switch. */
+record Instance(MessageListenerContainer container, StagingWorkers stagingWorkers) {
 
     void start() {
         container.start();
-        workers.start();
+        stagingWorkers.start();
     }
 
     CompletableFuture<Void> stopListening() {
@@ -20,11 +20,11 @@ record Instance(MessageListenerContainer container, StagingWorkers workers) {
 
     void stop() throws InterruptedException {
         stopListening().join();
-        workers.stop();
+        stagingWorkers.stop();
     }
 
     void kill() throws InterruptedException {
-        workers.kill();
+        stagingWorkers.kill();
         stopListening().join();
     }
 }

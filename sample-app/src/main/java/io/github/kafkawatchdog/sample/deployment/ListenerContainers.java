@@ -25,8 +25,9 @@ public class ListenerContainers {
 
     /** A container, not yet started, for the one annotated method of {@code listener}, whose id is {@code id}. */
     public synchronized MessageListenerContainer create(Object listener, String id, String client) {
+        // The registry takes an id only once, and DeclaredListeners may have used it.
+        registry.unregisterListenerContainer(id);
         beans.initializeBean(listener, client);
-        // Taking the container out of the registry frees the id for the next instance.
         ConcurrentMessageListenerContainer<?, ?> container = (ConcurrentMessageListenerContainer<?, ?>)
                 Objects.requireNonNull(registry.unregisterListenerContainer(id));
         container.setAlwaysClientIdSuffix(false);

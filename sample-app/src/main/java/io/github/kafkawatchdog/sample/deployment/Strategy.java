@@ -1,23 +1,31 @@
 package io.github.kafkawatchdog.sample.deployment;
 
+import java.util.Arrays;
 import java.util.Locale;
 
-/** How an instance deals with the slow downstream. */
+/** How an instance deals with the slow downstream. Each has a listener id, by which {@code application.yaml} sets it up. */
 public enum Strategy {
 
-    /** The listener calls it and the watchdog only looks on: {@code application.yaml} says so for this listener id. */
+    /** The listener calls the downstream, and the watchdog measures but does not intervene. */
     OBSERVED("orders-observed"),
 
     /** The same listener, with the watchdog's defaults. */
     PROTECTED("orders"),
 
-    /** The listener writes to a table, and workers call it from there. */
+    /** Another listener writes each order to a table, and the sample's own threads call the downstream from there. */
     STAGED("orders-staged");
 
     private final String listener;
 
     Strategy(String listener) {
         this.listener = listener;
+    }
+
+    public static Strategy ofListener(String listener) {
+        return Arrays.stream(values())
+                .filter(strategy -> strategy.listener.equals(listener))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("No strategy has the listener id " + listener));
     }
 
     public String listener() {

@@ -34,7 +34,7 @@ class LiveController {
 
     @GetMapping(path = "/state", produces = MediaType.APPLICATION_JSON_VALUE)
     PageState state() {
-        return live.page();
+        return live.state();
     }
 
     @PostMapping("/controls/latency")
@@ -70,7 +70,7 @@ class LiveController {
                 .filter(candidate -> candidate.label().equalsIgnoreCase(name))
                 .findFirst()
                 .orElseThrow(() -> badRequest("name must be observed, protected or staged"));
-        live.deployment().deploy(strategy);
+        live.deployment().restartAs(strategy);
     }
 
     @ExceptionHandler

@@ -1,13 +1,18 @@
 package io.github.kafkawatchdog.sample.live;
 
+import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.sample.SampleProperties;
+import io.github.kafkawatchdog.sample.deployment.Audit;
 import io.github.kafkawatchdog.sample.deployment.Deployment;
 import io.github.kafkawatchdog.sample.deployment.Deployments;
+import io.github.kafkawatchdog.sample.orders.ChargeLog;
+import io.github.kafkawatchdog.sample.orders.SlowDownstream;
+import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.annotation.Order;
@@ -16,38 +21,33 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.stereotype.Component;
 import org.springframework.web.server.ResponseStatusException;
 
-/** A deployment that stays open, with orders arriving at a steady rate. */
+/** Keeps one deployment running, with orders arriving at a steady rate, and describes it for the page. */
 @Component
 public class LiveMode {
 
-    private static final int FEEDS_A_SECOND = 10;
+    private static final int SENDS_A_SECOND = 10;
 
     private final SampleProperties properties;
     private final Deployments deployments;
-    private final WatchdogView watchdog;
-    private final HealthEndpoint health;
+    private final HealthReader health;
     private final Clock clock;
-    private volatile @Nullable Open open;
+    private volatile @Nullable Running running;
 
-    private record Open(Deployment deployment, ChartRecorder recorder, ThreadPoolTaskScheduler timers) {}
+    private record Running(
+            Deployment deployment, ChartRecorder recorder, DepartureLog departures, ThreadPoolTaskScheduler timers) {}
 
-    LiveMode(
-            SampleProperties properties,
-            Deployments deployments,
-            WatchdogView watchdog,
-            HealthEndpoint health,
-            Clock clock) {
+    LiveMode(SampleProperties properties, Deployments deployments, HealthReader health, Clock clock) {
         this.properties = properties;
         this.deployments = deployments;
-        this.watchdog = watchdog;
         this.health = health;
         this.clock = clock;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The scheduler logs a failure and goes on.
-    public synchronized void open() {
+    public synchronized void start() {
         Deployment deployment = deployments.open(properties.strategy());
-        ChartRecorder recorder = new ChartRecorder(deployment, watchdog, health, clock);
+        ChartRecorder recorder = new ChartRecorder(deployment, health, clock);
+        recorder.askBroker();
         recorder.recordMoment();
 
         ThreadPoolTaskScheduler timers = new ThreadPoolTaskScheduler();
@@ -56,58 +56,83 @@ public class LiveMode {
         timers.setWaitForTasksToCompleteOnShutdown(true);
         timers.setAwaitTerminationSeconds(5);
         timers.initialize();
+        running = new Running(deployment, recorder, new DepartureLog(), timers);
+
         timers.scheduleWithFixedDelay(recorder::recordMoment, ChartRecorder.PERIOD);
         timers.scheduleWithFixedDelay(recorder::askBroker, Duration.ofMillis(400));
         timers.scheduleWithFixedDelay(deployment.table()::purge, Duration.ofMinutes(1));
-        AtomicLong feeds = new AtomicLong();
+        AtomicLong sends = new AtomicLong();
         timers.scheduleAtFixedRate(
-                () -> feed(deployment, feeds.getAndIncrement()),
-                Duration.ofSeconds(1).dividedBy(FEEDS_A_SECOND));
-        open = new Open(deployment, recorder, timers);
+                () -> deployment.topic().place(ordersIn(sends.getAndIncrement())),
+                Duration.ofSeconds(1).dividedBy(SENDS_A_SECOND));
     }
 
-    /** Rounds the running total and not each feed, so that any rate comes out exact. */
-    private void feed(Deployment deployment, long feed) {
+    /** Rounds the running total and not each send, so that any rate comes out exact. */
+    private int ordersIn(long send) {
         long rate = properties.rate();
-        deployment.topic().place((int) ((feed + 1) * rate / FEEDS_A_SECOND - feed * rate / FEEDS_A_SECOND));
+        return (int) ((send + 1) * rate / SENDS_A_SECOND - send * rate / SENDS_A_SECOND);
     }
 
-    /** Comes before {@link Deployments} closes the deployment, while the timers still have a topic to use. */
+    @EventListener
+    void onDeparture(Departure departure) {
+        Running now = running;
+        if (now != null) {
+            now.departures().add(departure);
+        }
+    }
+
+    /** Runs before {@link Deployments} deletes the topic that the timers use. */
     @EventListener(ContextClosedEvent.class)
     @Order(0)
-    public synchronized void close() throws InterruptedException {
-        Open closing = open;
-        if (closing != null) {
-            open = null;
-            closing.timers().shutdown();
-            closing.deployment().close();
+    public synchronized void stop() throws InterruptedException {
+        Running stopping = running;
+        if (stopping != null) {
+            running = null;
+            stopping.timers().shutdown();
+            stopping.deployment().close();
         }
     }
 
     Deployment deployment() {
-        return opened().deployment();
+        return requireRunning().deployment();
     }
 
-    PageState page() {
-        Open now = opened();
+    PageState state() {
+        Running now = requireRunning();
         Deployment deployment = now.deployment();
-        PageState.Settings settings = new PageState.Settings(
-                deployment.strategy().label(),
-                deployment.downstream().latency().toMillis(),
-                properties.interval().toMillis(),
-                properties.rate(),
-                Deployment.MAX_INSTANCES);
+        SlowDownstream downstream = deployment.downstream();
+        ChargeLog.Totals charges = deployment.charges().totals();
+        DepartureLog.Snapshot departures = now.departures().snapshot();
+        ChartRecorder.Snapshot charts = now.recorder().snapshot();
+        Audit audit = now.recorder().recentAudit();
         return new PageState(
-                settings,
-                deployment.charges().count(),
+                clock.millis(),
+                new PageState.Settings(
+                        deployment.strategy().label(),
+                        downstream.latency().toMillis(),
+                        properties.interval().toMillis(),
+                        properties.rate(),
+                        Deployment.MAX_INSTANCES,
+                        StagingWorkers.COUNT),
+                new PageState.Count(
+                        charges.handled(),
+                        charges.repeated(),
+                        departures.evictions(),
+                        audit == null ? null : audit.lost(),
+                        charges.repeatedAfter(),
+                        departures.evictionsUnder()),
                 deployment.instances(),
-                now.recorder().partitions(),
-                now.recorder().moments(),
-                watchdog.departures());
+                deployment.isRestarting(),
+                new PageState.Hangs(downstream.nextHangMillis(), downstream.hungCalls()),
+                audit != null && audit.group().rebalancing(),
+                audit == null ? List.of() : audit.group().partitions(),
+                charts.problems(),
+                charts.moments(),
+                departures.rows());
     }
 
-    private Open opened() {
-        Open now = open;
+    private Running requireRunning() {
+        Running now = running;
         if (now == null) {
             throw new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE, "The live mode is not running");
         }

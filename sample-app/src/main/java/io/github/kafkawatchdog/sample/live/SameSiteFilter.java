@@ -13,9 +13,9 @@ import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
- * Keeps other sites that are open in the same browser away from the controls. Their forms cannot set a header, and
- * their scripts may only after a preflight, which nothing here grants. Nor can they frame the page or, on loopback,
- * point a name of their own at it.
+ * Stops other sites that are open in the same browser from using the controls. A control needs a custom header, which
+ * a form cannot set and a script can set only after a CORS preflight, which is never granted. The page cannot be
+ * framed, and on loopback other host names are refused, against DNS rebinding.
  */
 @Component
 class SameSiteFilter extends OncePerRequestFilter {

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.sample.orders;
 
-/** The payment service. As with any consumer of Kafka, a charge can be repeated: the order's id tells it so. */
+/** The payment service. Kafka can deliver an order twice, so a real one would use the id to ignore a repeat. */
 @FunctionalInterface
 public interface Downstream {
 

@@ -2,7 +2,7 @@ package io.github.kafkawatchdog.sample.orders;
 
 import org.springframework.kafka.annotation.KafkaListener;
 
-/** The listener of the incident. Observed or protected, it is the same code. */
+/** Makes the slow call for each order. The strategies observed and protected both run this code. */
 public record OrderListener(Subscription subscription, Downstream downstream) {
 
     @KafkaListener(

@@ -1,29 +1,63 @@
 package io.github.kafkawatchdog.sample.orders;
 
+import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** Takes a charge at once and is slow to answer, so a caller that dies while waiting has already been counted. */
-public final class SlowDownstream implements Downstream {
+/**
+ * A simulated payment service. It records a charge at once and then delays its answer, so the charge counts even if
+ * the caller dies while it waits.
+ */
+public final class SlowDownstream {
 
     public static final int MAX_LATENCY_MILLIS = 1000;
 
     private final ChargeLog charges;
-    private final AtomicReference<Duration> hang = new AtomicReference<>(Duration.ZERO);
-    private final CountDownLatch hurry = new CountDownLatch(1);
+    private final Clock clock;
+    private final AtomicLong nextHangMillis = new AtomicLong();
+    private final Queue<HungCall> hungCalls = new ConcurrentLinkedQueue<>();
+    private final CountDownLatch delaysEnded = new CountDownLatch(1);
     private volatile Duration latency;
 
-    public SlowDownstream(ChargeLog charges, Duration latency) {
+    /** A call that is hanging now, and the epoch millisecond at which it will be answered. */
+    public record HungCall(String instance, long until) {}
+
+    public SlowDownstream(ChargeLog charges, Duration latency, Clock clock) {
         this.charges = charges;
         this.latency = latency;
+        this.clock = clock;
     }
 
-    @Override
-    public void charge(Order order) throws InterruptedException {
-        charges.handled(order.id());
-        hurry.await(Math.max(latency.toMillis(), hang.getAndSet(Duration.ZERO).toMillis()), TimeUnit.MILLISECONDS);
+    /** The service as one instance calls it. */
+    public Downstream clientFor(String instance, String strategy) {
+        return order -> {
+            charges.record(order.id(), strategy);
+            long hangMillis = nextHangMillis.getAndSet(0);
+            if (hangMillis > 0) {
+                hang(instance, hangMillis);
+            } else {
+                delay(latency.toMillis());
+            }
+        };
+    }
+
+    private void hang(String instance, long millis) throws InterruptedException {
+        HungCall call = new HungCall(instance, clock.millis() + millis);
+        hungCalls.add(call);
+        try {
+            delay(millis);
+        } finally {
+            hungCalls.remove(call);
+        }
+    }
+
+    private void delay(long millis) throws InterruptedException {
+        delaysEnded.await(millis, TimeUnit.MILLISECONDS);
     }
 
     public Duration latency() {
@@ -36,11 +70,20 @@ public final class SlowDownstream implements Downstream {
 
     /** Makes the next call, whoever makes it, take this long. */
     public void hangNextCall(Duration duration) {
-        hang.set(duration);
+        nextHangMillis.set(duration.toMillis());
+    }
+
+    /** How long the next call will hang, or zero. */
+    public long nextHangMillis() {
+        return nextHangMillis.get();
+    }
+
+    public List<HungCall> hungCalls() {
+        return List.copyOf(hungCalls);
     }
 
     /** Answers every call at once from now on, so that a hung one does not hold up the exit. */
-    public void hurry() {
-        hurry.countDown();
+    public void endDelays() {
+        delaysEnded.countDown();
     }
 }

@@ -1,4 +1,4 @@
 package io.github.kafkawatchdog.sample.orders;
 
-/** Where a listener sits. A real service would write these into its annotation; the sample varies them by run. */
+/** A listener's id, group and topic. A real service would write them into its annotation; the sample varies them. */
 public record Subscription(String listener, String group, String topic) {}

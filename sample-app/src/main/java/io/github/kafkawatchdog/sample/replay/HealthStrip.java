@@ -12,7 +12,7 @@ final class HealthStrip {
 
     private final StringBuilder strip = new StringBuilder();
 
-    void saw(Duration elapsed, String status) {
+    void add(Duration elapsed, String status) {
         char mark =
                 switch (status) {
                     case "UP" -> '.';

@@ -1,28 +1,46 @@
 package io.github.kafkawatchdog.sample.replay;
 
-import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import java.time.Duration;
 import java.util.Locale;
 
 /**
- * How a run ended: one row of the table.
+ * How far a run has got. Its last outcome is one row of the table.
  *
- * @param lost orders that were committed, yet neither reached the downstream nor wait in the staging table
- * @param finished whether all orders were committed, and none was still waiting, before the patience ran out
+ * @param lost orders that were committed, but neither reached the downstream nor are in the staging table
+ * @param backlog orders that are not committed yet, or wait in the staging table
+ * @param health the status in each second, as {@link HealthStrip} writes it
  */
 record Outcome(
-        Run run, ChargeLog.Count count, long committed, long lost, boolean finished, Duration took, String health) {
+        Run run,
+        long evictions,
+        int handled,
+        long repeated,
+        long lost,
+        long committed,
+        long backlog,
+        Duration elapsed,
+        String health) {
 
-    private static final String ROW = "%-13s  %9s  %7s  %8s  %4s  %9s  %12s  %s";
+    private static final String ROW = "%-16s  %9s  %7s  %8s  %4s  %9s  %7s  %11s  %s";
 
-    static final String HEADER =
-            ROW.formatted("run", "evictions", "handled", "repeated", "lost", "committed", "finished in", "health");
+    static final String HEADER = ROW.formatted(
+            "run", "evictions", "handled", "repeated", "lost", "committed", "backlog", "finished in", "health");
+
+    boolean finished() {
+        return backlog == 0;
+    }
 
     String row() {
-        String time = finished
-                ? String.format(Locale.ROOT, "%.1f s", took.toMillis() / 1000.0)
-                : "not in " + took.toSeconds() + " s";
-        return ROW.formatted(
-                run.label, count.evictions(), count.handled(), count.repeated(), lost, committed, time, health);
+        String time = finished() ? seconds() : "not in " + elapsed.toSeconds() + " s";
+        return ROW.formatted(run.label, evictions, handled, repeated, lost, committed, backlog, time, health);
+    }
+
+    String progress() {
+        return "%8s  handled %4d  repeated %4d  committed %4d  backlog %4d  evictions %d"
+                .formatted(seconds(), handled, repeated, committed, backlog, evictions);
+    }
+
+    String seconds() {
+        return String.format(Locale.ROOT, "%.1f s", elapsed.toMillis() / 1000.0);
     }
 }

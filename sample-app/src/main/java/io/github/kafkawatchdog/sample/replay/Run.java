@@ -2,12 +2,13 @@ package io.github.kafkawatchdog.sample.replay;
 
 import io.github.kafkawatchdog.sample.deployment.Strategy;
 
-/** The runs of the replay, in the order that tells the story. */
+/** The runs of the replay, in the order in which they are played. */
 enum Run {
-    OBSERVED("observed", Strategy.OBSERVED, "the watchdog only looks on"),
+    OBSERVED("observed", Strategy.OBSERVED, "the watchdog measures, and does not intervene"),
     PROTECTED("protected", Strategy.PROTECTED, "the same listener, with the watchdog's defaults"),
-    STAGED("staged", Strategy.STAGED, "the listener writes to a table, and workers make the calls"),
-    KILLED("staged + kill", Strategy.STAGED, "the same, but one instance is killed halfway");
+    STAGED("staged", Strategy.STAGED, "the listener writes to a table, and the service's own threads make the calls"),
+    STAGED_KILL("staged + kill", Strategy.STAGED, "the same, but one instance is killed halfway"),
+    PROTECTED_SLOW("protected + slow", Strategy.PROTECTED, "the downstream stays slow, and orders keep arriving");
 
     final String label;
     final Strategy strategy;
@@ -17,5 +18,10 @@ enum Run {
         this.label = label;
         this.strategy = strategy;
         this.summary = summary;
+    }
+
+    /** Whether calls take {@code sample.slow-latency}, and new orders arrive until the backlog is cleared. */
+    boolean isSlow() {
+        return this == PROTECTED_SLOW;
     }
 }

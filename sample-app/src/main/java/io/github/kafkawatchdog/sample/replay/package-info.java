@@ -1,4 +1,4 @@
-/** The same load under each strategy, ending on a table. */
+/** The same load under each strategy, and a table of the outcomes. */
 @NullMarked
 package io.github.kafkawatchdog.sample.replay;
 

@@ -6,7 +6,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One attempt at one staged order: call the downstream, then settle, back off or park. */
+/** One attempt at one staged order: call the downstream, then mark it done, retry it later, or give up on it. */
 record ChargeAttempt(StagingTable table, Downstream downstream) {
 
     static final int MAX_ATTEMPTS = 10;

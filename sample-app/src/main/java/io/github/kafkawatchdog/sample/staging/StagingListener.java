@@ -4,7 +4,7 @@ import io.github.kafkawatchdog.sample.orders.Order;
 import io.github.kafkawatchdog.sample.orders.Subscription;
 import org.springframework.kafka.annotation.KafkaListener;
 
-/** Only writes the order down. Spring commits the offset afterwards, so a crash between the two means a redelivery. */
+/** Only inserts the order. Spring commits the offset afterwards, so a crash between the two means a redelivery. */
 public record StagingListener(Subscription subscription, StagingTable table) {
 
     @KafkaListener(

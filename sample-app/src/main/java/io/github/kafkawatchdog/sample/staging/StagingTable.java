@@ -10,10 +10,10 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /**
- * The orders between Kafka and the downstream.
+ * The orders that the listener has stored, and that workers pass on to the downstream.
  *
  * <p>A worker claims a row by raising its {@code attempts} and moving its {@code due_at} to the end of a lease. If the
- * worker dies, the row simply falls due again. Every change is one statement that names the {@code attempts} it
+ * worker dies, the row becomes due again. Every change is one statement that names the {@code attempts} it
  * expects, so no transaction or lock is held over a call, and a worker that outlived its lease changes nothing.
  */
 @Component
@@ -54,7 +54,7 @@ public class StagingTable {
         }
     }
 
-    /** Claims up to {@code limit} of the orders that are due; fewer if other instances win some of them. */
+    /** Claims up to {@code limit} of the orders that are due; fewer if other instances claim some of them first. */
     List<Claim> claim(int limit) {
         Instant now = clock.instant();
         List<Claim> candidates = jdbc.sql("""
@@ -64,10 +64,12 @@ public class StagingTable {
                 .query((row, index) ->
                         new Claim(new Order(row.getInt("id"), row.getInt("cents")), row.getInt("attempts") + 1))
                 .list();
-        return candidates.stream().filter(claim -> win(claim, now.plus(LEASE))).toList();
+        return candidates.stream()
+                .filter(claim -> tryClaim(claim, now.plus(LEASE)))
+                .toList();
     }
 
-    private boolean win(Claim claim, Instant leaseEnd) {
+    private boolean tryClaim(Claim claim, Instant leaseEnd) {
         int rows = jdbc.sql("""
                 UPDATE staged_order SET attempts = attempts + 1, due_at = ?
                 WHERE id = ? AND attempts = ? AND state = 'WAITING'""")
@@ -76,7 +78,7 @@ public class StagingTable {
         return rows == 1;
     }
 
-    /** Closes the order, and says whether this claim was the one to do so. That is true once for each order. */
+    /** Marks the order as done. Returns false if its lease ended and another worker has claimed it since. */
     boolean settle(Claim claim) {
         return move(claim, State.SETTLED, clock.instant());
     }
@@ -111,6 +113,19 @@ public class StagingTable {
                 .param(state.name())
                 .query(Integer.class)
                 .single();
+    }
+
+    /** How long the most overdue order has been waiting for a worker; zero if none is due. */
+    Duration longestWait() {
+        Instant now = clock.instant();
+        return jdbc.sql("""
+                SELECT due_at FROM staged_order
+                WHERE state = 'WAITING' AND due_at <= ? ORDER BY state, due_at LIMIT 1""")
+                .param(now)
+                .query(Instant.class)
+                .optional()
+                .map(due -> Duration.between(due, now))
+                .orElse(Duration.ZERO);
     }
 
     /** The orders that are waiting or parked. */

@@ -13,8 +13,8 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * One instance's workers. A single thread claims as many orders as there are idle workers, so no claim waits in a queue
- * while its lease runs out.
+ * One instance's threads that call the downstream for staged orders. A single thread claims as many orders as there are
+ * idle workers, so no claim waits in a queue while its lease runs out.
  */
 public final class StagingWorkers {
 

@@ -1,4 +1,4 @@
-/** The cure: the listener only writes to a table, and workers make the slow call from there. */
+/** The staging pattern: the listener only writes to a table, and the service's own threads make the slow call. */
 @NullMarked
 package io.github.kafkawatchdog.sample.staging;
 

@@ -1,32 +1,35 @@
 package io.github.kafkawatchdog.sample.browser;
 
+import static io.github.kafkawatchdog.sample.browser.Browser.until;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.github.kafkawatchdog.sample.live.LiveMode;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.openqa.selenium.By;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.chrome.ChromeDriver;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.test.context.ActiveProfiles;
 
-/** Plays the whole story with the page's own buttons, and leaves a screenshot in {@code target/live-page.png}. */
+/** Follows the page's own instructions on a real broker, and leaves a screenshot in {@code target/live-page.png}. */
 @SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = "sample.strategy=observed")
 @ActiveProfiles("live")
 class LivePageTest {
+
+    /** Notes each value of Lost, and each difference between the evictions counted and listed, however brief. */
+    private static final String CHECK_EVERY_REFRESH = """
+            window.lostValues = new Set();
+            window.miscounts = [];
+            new MutationObserver(() => {
+              lostValues.add(document.getElementById('lost').textContent);
+              const counted = Number(document.getElementById('evictions').textContent);
+              const listed = document.querySelectorAll('#departures code:not([data-cause=graceful])').length;
+              if (counted !== listed) miscounts.push(`${counted} counted, ${listed} listed`);
+            }).observe(document.body, { childList: true, subtree: true });""";
 
     @Autowired
     LiveMode live;
@@ -34,119 +37,123 @@ class LivePageTest {
     @LocalServerPort
     int port;
 
-    private ChromeDriver browser;
+    private Browser page;
 
     @BeforeEach
     void open() {
-        browser = Chromium.start();
-        live.open();
-        resize(1360, 1.5);
-        browser.get("http://localhost:" + port + "/");
+        page = new Browser();
+        live.start();
+        page.resize(1360, 960, 1.5);
+        page.open("http://localhost:" + port + "/");
     }
 
     @AfterEach
     void close() throws InterruptedException {
-        browser.quit();
-        live.close();
+        page.close();
+        live.stop();
     }
 
     @Test
-    void theStoryShowsOnThePage() throws IOException {
-        until(() -> assertThat(texts("#partitions [data-owner]")).contains("instance-1", "instance-2", "instance-3"));
-        until(() -> assertThat(texts(".badge")).containsExactly("UP", "UP", "UP", "UP"));
-        until(() -> assertThat(number("#handled")).isGreaterThan(400));
+    void thePageShowsWhatHappens() throws IOException {
+        until(() ->
+                assertThat(page.texts("#partitions [data-owner]")).contains("instance-1", "instance-2", "instance-3"));
+        until(() -> assertThat(page.texts(".badge")).containsExactly("UP", "UP", "UP", "UP"));
+        until(() -> assertThat(page.number("#handled")).isGreaterThan(400));
+        page.run(CHECK_EVERY_REFRESH);
 
-        aSlowDownstreamEvictsTheObserved();
+        aSlowDownstreamEvictsObservedInstances();
         protectionStopsTheEvictionsButNotTheAlarm();
-        stagingClearsTheLag();
-        Files.write(Path.of("target", "live-page.png"), browser.getScreenshotAs(OutputType.BYTES));
+        stagingDrainsTheBacklog();
+        page.screenshot("live-page.png");
 
-        instancesComeAndGo();
+        instancesAreAddedAndRemoved();
+        aGrowingStagingTableDegradesHealth();
         aHungCallTakesHealthDownAndBack();
 
-        resize(400, 1);
-        until(() -> assertThat(browser.executeScript("return document.documentElement.scrollWidth <= innerWidth"))
-                .isEqualTo(true));
-        // Script errors land here, and so does any outside asset, which the page's policy blocks.
-        assertThat(browser.manage().logs().get("browser").getAll()).isEmpty();
+        assertThat(page.<List<String>>run("return miscounts")).isEmpty();
+        // A question mark is shown while the broker is slow to answer.
+        assertThat(page.<List<String>>run("return [...lostValues]"))
+                .contains("0")
+                .isSubsetOf("0", "?");
+        // Script errors are logged here, and so is any outside asset, which the page's policy blocks.
+        assertThat(page.console()).isEmpty();
     }
 
-    private void aSlowDownstreamEvictsTheObserved() {
+    private void aSlowDownstreamEvictsObservedInstances() {
         choose("#latency [value='150']");
-        until(() -> assertThat(texts("#departures code")).contains("poll-timeout"));
-        until(() -> assertThat(number("#repeated")).isPositive());
-        assertThat(texts("#health")).containsExactly("DEGRADED");
-        assertThat(texts("#lanes .mark.evicted")).contains("poll-timeout");
+        until(() -> assertThat(page.texts("#departures code")).contains("poll-timeout"));
+        until(() -> assertThat(page.text("#lanes .problems")).contains("out of the group"));
+        until(() -> assertThat(page.text("#problems")).contains("past-limit", "no lower than DEGRADED"));
+        until(() -> assertThat(page.number("#repeated")).isPositive());
+        assertThat(page.text("#health")).isEqualTo("DEGRADED");
+        assertThat(page.texts("#lanes .mark.evicted")).contains("poll-timeout");
     }
 
     private void protectionStopsTheEvictionsButNotTheAlarm() {
         choose("#strategy [value=protected]");
-        // The page may not show the last of the observed instances' evictions yet.
-        Object evictions =
-                browser.executeScript("return fetch('state').then(r => r.json()).then(s => s.count.evictions)");
-        until(() -> assertThat(texts(".problems")).containsOnly("falling-behind"));
-        assertThat(texts("#health")).containsExactly("DEGRADED");
-        assertThat(texts("#evictions")).containsExactly(evictions.toString());
-        assertThat(texts("#lanes .line.gap")).hasSizeGreaterThanOrEqualTo(3);
+        until(() -> assertThat(page.texts("#lanes .problems")).containsOnly("falling-behind"));
+        assertThat(page.text("#health")).isEqualTo("DEGRADED");
+        assertThat(page.text("#problems")).contains("Orders have arrived faster");
+        until(() -> assertThat(page.text("#trend")).startsWith("growing"));
+        assertOnlyObservedCausedEvictionsAndRepeats();
+        assertThat(page.text("#repeats-note")).contains("work done under Observed");
     }
 
-    private void stagingClearsTheLag() {
+    private void stagingDrainsTheBacklog() {
+        assertThat(page.number("#lag")).isGreaterThan(500);
         choose("#strategy [value=staged]");
-        until(() -> assertThat(number("#staged")).isGreaterThan(100));
-        until(() -> assertThat(number("#lag")).isLessThan(30));
-        until(() -> assertThat(number("#staged")).isLessThan(100));
-        assertThat(texts("#strategy-strip text")).endsWith("protected", "staged");
-        until(() -> assertThat(texts("#health")).containsExactly("UP"));
+        until(() -> assertThat(page.text("#trend")).startsWith("draining"));
+        until(() -> assertThat(page.number("#lag")).isBetween(0, 100));
+        until(() -> assertThat(page.text("#health")).isEqualTo("UP"));
+        assertThat(page.texts("#strategy-strip text")).contains("Staged");
+        assertOnlyObservedCausedEvictionsAndRepeats();
     }
 
-    private void instancesComeAndGo() {
-        click("#add");
-        until(() -> assertThat(texts("#partitions [data-owner]")).contains("instance-4"));
-        assertThat(texts("#lanes h3")).hasSize(4);
-        click("#remove");
-        until(() -> assertThat(texts("#lanes h3")).hasSize(3));
-        until(() -> assertThat(texts("#departures li").get(0)).startsWith("instance-4graceful"));
+    private void assertOnlyObservedCausedEvictionsAndRepeats() {
+        assertThat(page.text("#evictions-help")).matches("\\d+ under Observed");
+        assertThat(page.text("#repeated-help")).matches("[\\d,]+ caused under Observed");
+    }
+
+    private void instancesAreAddedAndRemoved() {
+        page.click("#add");
+        until(() -> assertThat(page.texts("#partitions [data-owner]")).contains("instance-4"));
+        for (int left = 3; left >= 1; left--) {
+            until(() -> assertThat(page.texts("[aria-busy]")).isEmpty());
+            page.click("#remove");
+            String departure = "instance-" + (left + 1) + "graceful";
+            until(() -> assertThat(page.texts("#departures li").get(0)).startsWith(departure));
+        }
+        until(() -> assertThat(page.texts("#lanes h3")).containsExactly("instance-1"));
+    }
+
+    private void aGrowingStagingTableDegradesHealth() {
+        choose("#strategy [value=staged]");
+        choose("#latency [value='300']");
+        until(() -> assertThat(page.text("#problems")).contains("stagingTable", "orders wait in the staging table"));
+        assertThat(page.text("#health")).isEqualTo("DEGRADED");
+
+        choose("#latency [value='20']");
+        until(() -> assertThat(page.number("#staged")).isLessThan(30));
+        until(() -> assertThat(page.text("#health")).isEqualTo("UP"));
     }
 
     private void aHungCallTakesHealthDownAndBack() {
-        choose("#latency [value='20']");
+        page.click("#add");
         choose("#strategy [value=protected]");
-        until(() -> assertThat(number("#staged")).isZero());
-        click("#hang [value='6']");
+        until(() -> assertThat(page.texts("#partitions [data-owner]")).contains("instance-1", "instance-2"));
+        until(() -> assertThat(page.number("#staged")).isZero());
+        page.click("#hang [value='6']");
+        until(() -> assertThat(page.text("#hang-help")).matches("A call of instance-\\d is hanging now."));
         for (String health : List.of("DEGRADED", "DOWN", "UP")) {
-            until(() -> assertThat(texts("#health")).containsExactly(health));
+            until(() -> assertThat(page.text("#health")).isEqualTo(health));
         }
-        assertThat(texts("#departures code").get(0)).isEqualTo("poll-timeout");
+        assertThat(page.text("#hang-help")).doesNotContain("hanging");
+        assertThat(page.text("#evictions-help")).endsWith("1 under Protected");
     }
 
     private void choose(String button) {
-        click(button);
-        until(() -> assertThat(texts(button + "[aria-pressed=true]:not([aria-busy])"))
+        page.click(button);
+        until(() -> assertThat(page.texts(button + "[aria-pressed=true]:not([aria-busy])"))
                 .hasSize(1));
-    }
-
-    private void click(String button) {
-        browser.findElement(By.cssSelector(button)).click();
-    }
-
-    /** Read in one script, because the page replaces its elements as it refreshes. */
-    @SuppressWarnings("unchecked")
-    private List<String> texts(String selector) {
-        return (List<String>) browser.executeScript(
-                "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)", selector);
-    }
-
-    private int number(String selector) {
-        return Integer.parseInt(texts(selector).get(0).replace(",", ""));
-    }
-
-    private void resize(int width, double scale) {
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", 820, "deviceScaleFactor", scale, "mobile", false));
-    }
-
-    private static void until(ThrowingRunnable assertion) {
-        await().atMost(Duration.ofSeconds(90)).untilAsserted(assertion);
     }
 }

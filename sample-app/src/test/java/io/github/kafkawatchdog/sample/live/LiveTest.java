@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.github.kafkawatchdog.sample.SampleTest;
-import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
+import io.github.kafkawatchdog.sample.cluster.GroupSnapshot.Partition;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -23,7 +23,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The mode that stays running, over HTTP. */
+/** The live mode, over HTTP. */
 @SampleTest
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class LiveTest {
@@ -41,13 +41,13 @@ class LiveTest {
 
     @BeforeAll
     void open() {
-        live.open();
+        live.start();
         until(page -> assertThat(page.count().handled()).isPositive());
     }
 
     @AfterAll
     void close() throws InterruptedException {
-        live.close();
+        live.stop();
     }
 
     @Test
@@ -92,7 +92,7 @@ class LiveTest {
 
         assertThat(form.statusCode()).isEqualTo(403);
         assertThat(get("/controls/latency?millis=999").statusCode()).isEqualTo(405);
-        assertThat(live.page().settings().latencyMillis()).isEqualTo(20);
+        assertThat(live.state().settings().latencyMillis()).isEqualTo(20);
     }
 
     @Test

@@ -14,7 +14,7 @@ import org.springframework.context.ApplicationContext;
 /** An instance in a process of its own. It prints each call that it makes, and after some they are never answered. */
 final class InstanceToKill {
 
-    static final String NAME = "victim";
+    static final String NAME = "killed";
     static final String CALL = "charging ";
     static final int ANSWERED_CALLS = 20;
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.github.kafkawatchdog.sample.SampleTest;
-import io.github.kafkawatchdog.sample.cluster.OrderTopic.Partition;
+import io.github.kafkawatchdog.sample.cluster.GroupSnapshot.Partition;
 import io.github.kafkawatchdog.sample.deployment.Deployment;
 import io.github.kafkawatchdog.sample.deployment.Deployments;
 import io.github.kafkawatchdog.sample.deployment.Strategy;
@@ -46,13 +46,13 @@ class KilledInstanceTest {
 
     private Server database;
     private Deployment survivors;
-    private Process victim;
+    private Process killed;
 
     @BeforeEach
     void start() throws Exception {
         database = Server.createTcpServer("-tcpPort", "0").start();
         survivors = deployments.open(Strategy.STAGED);
-        victim = new ProcessBuilder(
+        killed = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
@@ -70,13 +70,13 @@ class KilledInstanceTest {
                         // The listener never acknowledges, so it is always between its insert and its commit.
                         "--spring.kafka.listener.ack-mode=manual")
                 .redirectErrorStream(true)
-                .redirectOutput(directory.resolve("victim.log").toFile())
+                .redirectOutput(directory.resolve("killed.log").toFile())
                 .start();
     }
 
     @AfterEach
     void stop() throws InterruptedException {
-        victim.destroyForcibly().waitFor();
+        killed.destroyForcibly().waitFor();
         survivors.close();
         database.stop();
     }
@@ -85,41 +85,41 @@ class KilledInstanceTest {
     void nothingIsLostAndEachOrderIsSettledOnce() throws Exception {
         StagingTable table = survivors.table();
         Duration latency = survivors.downstream().latency();
-        until(() -> survivors.topic().partitions().stream().anyMatch(KilledInstanceTest::isVictims));
-        // Slow survivors leave the victim its share of the table.
+        until(() -> survivors.topic().group().partitions().stream().anyMatch(KilledInstanceTest::isOwnedByKilled));
+        // Slow survivors leave the other process its share of the table.
         survivors.downstream().latency(Duration.ofMillis(400));
         survivors.topic().place(ORDERS);
-        until(() -> victimsCalls().size() == InstanceToKill.ANSWERED_CALLS + StagingWorkers.COUNT);
+        until(() -> callsOfKilled().size() == InstanceToKill.ANSWERED_CALLS + StagingWorkers.COUNT);
         until(() -> table.count(State.SETTLED) + table.count(State.WAITING) == ORDERS);
         assertThat(table.count(State.WAITING)).isGreaterThan(StagingWorkers.COUNT);
-        assertThat(survivors.topic().partitions())
-                .filteredOn(KilledInstanceTest::isVictims)
+        assertThat(survivors.topic().group().partitions())
+                .filteredOn(KilledInstanceTest::isOwnedByKilled)
                 .isNotEmpty()
                 .allMatch(partition -> partition.committed() == 0);
 
-        victim.destroyForcibly().waitFor();
+        killed.destroyForcibly().waitFor();
         survivors.downstream().latency(latency);
-        until(() -> survivors.topic().partitions().stream().allMatch(partition -> partition.lag() == 0));
+        until(() -> survivors.topic().group().partitions().stream().allMatch(partition -> partition.lag() == 0));
         until(() -> table.count(State.WAITING) == 0);
 
         ChargeLog charges = survivors.charges();
-        List<Integer> victimsCalls = victimsCalls();
+        List<Integer> callsOfKilled = callsOfKilled();
         assertThat(table.count(State.SETTLED)).isEqualTo(ORDERS);
-        assertThat(IntStream.range(0, ORDERS)).allMatch(id -> charges.hasHandled(id) || victimsCalls.contains(id));
-        assertThat(charges.count().repeated()).isZero();
-        assertThat(victimsCalls)
+        assertThat(IntStream.range(0, ORDERS)).allMatch(id -> charges.hasHandled(id) || callsOfKilled.contains(id));
+        assertThat(charges.totals().repeated()).isZero();
+        assertThat(callsOfKilled)
                 .doesNotHaveDuplicates()
                 .filteredOn(charges::hasHandled)
                 .as("only the unanswered calls are made again")
                 .hasSize(StagingWorkers.COUNT);
     }
 
-    private static boolean isVictims(Partition partition) {
+    private static boolean isOwnedByKilled(Partition partition) {
         return InstanceToKill.NAME.equals(partition.owner());
     }
 
-    private List<Integer> victimsCalls() throws IOException {
-        return Files.readAllLines(directory.resolve("victim.log")).stream()
+    private List<Integer> callsOfKilled() throws IOException {
+        return Files.readAllLines(directory.resolve("killed.log")).stream()
                 .filter(line -> line.startsWith(InstanceToKill.CALL))
                 .map(line -> Integer.valueOf(line.substring(InstanceToKill.CALL.length())))
                 .toList();

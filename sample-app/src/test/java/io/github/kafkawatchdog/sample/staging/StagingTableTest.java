@@ -50,6 +50,20 @@ class StagingTableTest {
     }
 
     @Test
+    void theLongestWaitIsThatOfAnOrderWhichNoWorkerHas() {
+        now = now.plusSeconds(5);
+        table.stage(new Order(8, 100));
+        now = now.plusSeconds(1);
+        assertThat(table.longestWait()).hasSeconds(6);
+
+        table.claim(1);
+        assertThat(table.longestWait()).hasSeconds(1);
+
+        table.claim(1);
+        assertThat(table.longestWait()).isZero();
+    }
+
+    @Test
     void aRedeliveryDoesNotReopenASettledOrder() {
         assertThat(table.settle(claim())).isTrue();
 
