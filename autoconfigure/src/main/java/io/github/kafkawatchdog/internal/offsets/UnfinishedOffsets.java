@@ -1,0 +1,272 @@
+package io.github.kafkawatchdog.internal.offsets;
+
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What may be committed for one partition whose records finish out of order: the lowest unfinished offset, with what has
+ * finished beyond it as metadata.
+ *
+ * <p>Only unfinished records are kept, in a linked list in offset order, so memory does not grow with the work done behind
+ * a slow one. What the last owner finished is skipped record by record as it is fetched, so the commit never passes a
+ * record that has not been checked against it. Not thread-safe.
+ */
+public final class UnfinishedOffsets {
+
+    /** The size of the list of offsets that, with its header, fits a broker's default limit of 4,096 characters. */
+    public static final int MOST_BITS = 23_000;
+
+    private static final long UNKNOWN = -1;
+    private static final int NO_EPOCH = -1;
+
+    /** A later timestamp cannot be encoded. Records that have one are never taken for finished. */
+    private static final long LATEST_TIMESTAMP = Long.MAX_VALUE / 2;
+
+    private final TopicPartition partition;
+
+    private @Nullable Entry first;
+    private @Nullable Entry last;
+    private int size;
+    private int bits;
+    private long seen;
+
+    /** The offset after the last record seen, and that record's epoch. */
+    private long next = UNKNOWN;
+
+    private int lastEpoch = NO_EPOCH;
+
+    // What has finished here.
+    private long finishedEnd;
+    private long newestTimestamp = -1;
+    private int newestEpoch = NO_EPOCH;
+
+    /** What the last owner finished, until the fetch has passed it. */
+    private @Nullable CommitMetadata inherited;
+
+    private @Nullable OffsetAndMetadata applicationsCommit;
+    private boolean changed;
+
+    /** One unfinished record. */
+    public static final class Entry {
+        private final long offset;
+        private final long timestamp;
+        private final int epoch;
+        private final long number;
+        private @Nullable Entry before;
+        private @Nullable Entry after;
+
+        private Entry(ConsumerRecord<?, ?> record, long number) {
+            this.offset = record.offset();
+            this.timestamp = Math.min(record.timestamp(), LATEST_TIMESTAMP);
+            this.epoch = epochOf(record);
+            this.number = number;
+        }
+    }
+
+    public UnfinishedOffsets(TopicPartition partition) {
+        this.partition = partition;
+    }
+
+    /** Starts from the group's commit. Call it before the first record. */
+    public void inherit(OffsetAndMetadata committed) {
+        next = committed.offset();
+        lastEpoch = committed.leaderEpoch().orElse(NO_EPOCH);
+        inherited = CommitMetadata.decode(partition, committed);
+    }
+
+    /** Whether this offset, fetched next, shows that the client has reset its position to an earlier one. */
+    public boolean isBehind(long offset) {
+        return offset < next;
+    }
+
+    /** Passes over the next record and returns true, if the last owner finished it. */
+    public boolean skipIfInherited(ConsumerRecord<?, ?> record) {
+        CommitMetadata known = inherited;
+        if (known == null) {
+            return false;
+        }
+        if (record.offset() >= known.end) {
+            inherited = null;
+        } else if (Arrays.binarySearch(known.unfinished, record.offset()) < 0) {
+            if (record.timestamp() <= known.newestTimestamp && epochOf(record) <= known.newestEpoch) {
+                finish(add(record));
+                return true;
+            }
+            // The log was truncated or made anew, and this offset now belongs to another record.
+            inherited = null;
+            changed = true;
+        }
+        return false;
+    }
+
+    /** Whether the metadata can still list every unfinished record once this one is added. */
+    public boolean hasRoomFor(long offset, int mostBits) {
+        return last == null || bits + CommitMetadata.bitsFor(offset - last.offset) <= mostBits;
+    }
+
+    /** Takes the records in offset order. */
+    public Entry add(ConsumerRecord<?, ?> record) {
+        Entry entry = new Entry(record, seen++);
+        if (last == null) {
+            first = entry;
+        } else {
+            bits += CommitMetadata.bitsFor(entry.offset - last.offset);
+            last.after = entry;
+            entry.before = last;
+        }
+        last = entry;
+        size++;
+        // If the group has no offset, or one that has expired, a restart would begin where auto.offset.reset says by
+        // then.
+        changed |= first == entry && next != entry.offset;
+        next = entry.offset + 1;
+        lastEpoch = entry.epoch;
+        return entry;
+    }
+
+    public void finish(Entry entry) {
+        unlink(entry);
+        finishedEnd = Math.max(finishedEnd, entry.offset + 1);
+        newestTimestamp = Math.max(newestTimestamp, entry.timestamp);
+        newestEpoch = Math.max(newestEpoch, entry.epoch);
+        changed = true;
+    }
+
+    private void unlink(Entry entry) {
+        Entry before = entry.before;
+        Entry after = entry.after;
+        if (before == null) {
+            first = after;
+        } else {
+            before.after = after;
+            bits -= CommitMetadata.bitsFor(entry.offset - before.offset);
+        }
+        if (after == null) {
+            last = before;
+        } else {
+            after.before = before;
+            bits -= CommitMetadata.bitsFor(after.offset - entry.offset);
+        }
+        if (before != null && after != null) {
+            bits += CommitMetadata.bitsFor(after.offset - before.offset);
+        }
+        entry.before = null;
+        entry.after = null;
+        size--;
+    }
+
+    /**
+     * Forgets all from this offset on, finished or not, since it will be fetched again. The entries there must not be
+     * finished afterwards. A negative offset stands for the beginning, wherever that is.
+     */
+    public void sought(long offset) {
+        while (last != null && last.offset >= offset) {
+            unlink(last);
+        }
+        if (offset < next) {
+            next = Math.max(UNKNOWN, offset);
+            lastEpoch = NO_EPOCH;
+            seen = last != null ? last.number + 1 : 0;
+        }
+        finishedEnd = Math.min(finishedEnd, offset);
+        changed |= inherited != null || next == offset;
+        inherited = null;
+    }
+
+    /** Moves past offsets that hold no record for the listener, such as a transaction's marker. */
+    public void advanceTo(long position) {
+        if (first == null && inherited == null && next != UNKNOWN && position > next) {
+            next = position;
+            changed = true;
+        }
+    }
+
+    /** The application's own metadata is kept whenever exactly its offset is committed, with nothing to add. */
+    public void offer(OffsetAndMetadata commit) {
+        if (applicationsCommit == null
+                || applicationsCommit.offset() <= commit.offset()
+                || applicationsCommit.offset() > next) {
+            applicationsCommit = commit;
+        }
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** Returns -1 if every record has finished. */
+    public long firstUnfinished() {
+        return first != null ? first.offset : UNKNOWN;
+    }
+
+    /** How many records have finished beyond the first that has not. */
+    public long finishedAhead() {
+        return first != null ? seen - first.number - size : 0;
+    }
+
+    /** Whether there may be something new to commit since {@link #toCommit} was last called. */
+    public boolean hasChanged() {
+        return changed;
+    }
+
+    public void commitFailed() {
+        changed = true;
+    }
+
+    /** Returns null while the position is unknown. Finished records that do not fit the metadata are left out. */
+    public @Nullable OffsetAndMetadata toCommit(int mostBits) {
+        changed = false;
+        long offset = first != null ? first.offset : next;
+        if (offset == UNKNOWN) {
+            return null;
+        }
+        int epoch = first != null ? first.epoch : lastEpoch;
+        CommitMetadata beyond = beyond(offset, mostBits);
+        String own = applicationsCommit != null && applicationsCommit.offset() == offset
+                ? applicationsCommit.metadata()
+                : "";
+        return new OffsetAndMetadata(
+                offset,
+                epoch == NO_EPOCH ? Optional.empty() : Optional.of(epoch),
+                beyond != null ? beyond.encode(partition, offset) : own);
+    }
+
+    private @Nullable CommitMetadata beyond(long committed, int mostBits) {
+        CommitMetadata known = inherited;
+        long end = known != null ? Math.max(known.end, finishedEnd) : finishedEnd;
+        LongStream.Builder listed = LongStream.builder();
+        for (Entry entry = first; entry != null && entry.offset < end; entry = entry.after) {
+            listed.add(entry.offset);
+        }
+        if (known != null) {
+            Arrays.stream(known.unfinished).filter(offset -> offset >= next).forEach(listed);
+        }
+        long[] unfinished = listed.build().toArray();
+        int count = Math.min(1, unfinished.length);
+        for (int used = 0; count < unfinished.length; count++) {
+            used += CommitMetadata.bitsFor(unfinished[count] - unfinished[count - 1]);
+            if (used > mostBits) {
+                end = unfinished[count];
+                break;
+            }
+        }
+        if (end <= committed + count || mostBits == 0) {
+            return null;
+        }
+        return new CommitMetadata(
+                end,
+                Arrays.copyOf(unfinished, count),
+                known != null ? Math.max(known.newestTimestamp, newestTimestamp) : newestTimestamp,
+                known != null ? Math.max(known.newestEpoch, newestEpoch) : newestEpoch);
+    }
+
+    private static int epochOf(ConsumerRecord<?, ?> record) {
+        Optional<Integer> epoch = record.leaderEpoch();
+        return epoch.isPresent() ? epoch.get() : NO_EPOCH;
+    }
+}
