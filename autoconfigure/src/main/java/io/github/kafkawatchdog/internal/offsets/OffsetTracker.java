@@ -128,7 +128,7 @@ public final class OffsetTracker {
         offsets.forEach((partition, offset) -> {
             PartitionOffsets entry = partitions.get(partition);
             if (entry != null) {
-                entry.confirmed(offset.offset());
+                entry.confirmed(offset);
             }
         });
     }

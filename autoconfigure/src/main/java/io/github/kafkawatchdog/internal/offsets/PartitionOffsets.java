@@ -51,6 +51,7 @@ final class PartitionOffsets {
     private long delivered = NONE;
     private long sent = NONE;
     private long confirmed = NONE;
+    private String confirmedMetadata = "";
 
     /** The application's position: the first record that it has not been given. */
     private long next = NONE;
@@ -67,6 +68,9 @@ final class PartitionOffsets {
     private long unfinishedFrom = NONE;
 
     private long unfinishedSince = NONE;
+    /** Whether a seek has gone back below the last commit sent, which must then not be retried if it is refused. */
+    private boolean soughtBelowSent;
+
     private boolean soughtBeforeFetch;
     private StartOffset startOffset = StartOffset.UNKNOWN;
 
@@ -116,6 +120,7 @@ final class PartitionOffsets {
     void sought(long offset, long poll) {
         beginWork(poll);
         soughtBeforeFetch |= start == NONE;
+        soughtBelowSent |= offset < sent;
         next = offset == Long.MAX_VALUE ? NONE : offset;
         clientAt = next;
         commitLimit = Math.max(commitLimit, Math.min(offset, fetchedTo));
@@ -168,6 +173,7 @@ final class PartitionOffsets {
             refused = null;
         }
         sent = offset.offset();
+        soughtBelowSent = false;
         return offset;
     }
 
@@ -190,13 +196,14 @@ final class PartitionOffsets {
         return next;
     }
 
-    void confirmed(long offset) {
-        confirmed = offset;
+    void confirmed(OffsetAndMetadata offset) {
+        confirmed = offset.offset();
+        confirmedMetadata = offset.metadata();
         startOffset = StartOffset.PRESENT;
     }
 
     void refused(OffsetAndMetadata offset) {
-        refused = owned ? offset : null;
+        refused = owned && !soughtBelowSent ? offset : null;
     }
 
     void dropRefused() {
@@ -205,7 +212,11 @@ final class PartitionOffsets {
 
     @Nullable
     OffsetAndMetadata pending() {
-        return refused != null && !taken && refused.offset() != confirmed ? refused : null;
+        if (refused == null || taken) {
+            return null;
+        }
+        // Under workers the offset can stand still while the metadata tells of more work.
+        return refused.offset() != confirmed || !refused.metadata().equals(confirmedMetadata) ? refused : null;
     }
 
     long uncommitted() {
