@@ -1,0 +1,81 @@
+package io.github.kafkawatchdog.internal.workers;
+
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The waiting records of one key of one partition, in offset order. Only one worker at a time holds any of the key's. */
+final class KeyQueue<K, V> {
+
+    final PartitionQueue<K, V> partition;
+    final @Nullable Object key;
+
+    /** How many records the partition had scheduled before this key's first. */
+    final long scheduledBefore;
+
+    long scheduled;
+    int waiting;
+
+    /** How many of the key's records a worker has, in a hand-out or for a retry. */
+    int held;
+
+    private @Nullable Task<K, V> first;
+    private @Nullable Task<K, V> last;
+
+    KeyQueue(PartitionQueue<K, V> partition, @Nullable Object key, long scheduledBefore) {
+        this.partition = partition;
+        this.key = key;
+        this.scheduledBefore = scheduledBefore;
+    }
+
+    boolean isReady() {
+        return held == 0 && waiting > 0;
+    }
+
+    int size() {
+        return held + waiting;
+    }
+
+    long firstOffset() {
+        return Objects.requireNonNull(first).offset;
+    }
+
+    void addLast(Task<K, V> task) {
+        if (last == null) {
+            first = task;
+        } else {
+            last.nextOfKey = task;
+        }
+        last = task;
+        waiting++;
+    }
+
+    void addFirst(Task<K, V> task) {
+        task.nextOfKey = first;
+        first = task;
+        if (last == null) {
+            last = task;
+        }
+        waiting++;
+    }
+
+    Task<K, V> removeFirst() {
+        Task<K, V> task = Objects.requireNonNull(first);
+        first = task.nextOfKey;
+        task.nextOfKey = null;
+        if (first == null) {
+            last = null;
+        }
+        waiting--;
+        return task;
+    }
+
+    void removeIf(Predicate<Task<K, V>> unwanted) {
+        for (int left = waiting; left > 0; left--) {
+            Task<K, V> task = removeFirst();
+            if (!unwanted.test(task)) {
+                addLast(task);
+            }
+        }
+    }
+}

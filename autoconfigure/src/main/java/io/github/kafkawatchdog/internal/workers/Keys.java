@@ -1,0 +1,115 @@
+package io.github.kafkawatchdog.internal.workers;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a record's key into something that is equal for equal bytes, and that a listener cannot change.
+ *
+ * <p>The client shows only the deserialized key, so anything but a string or a number is hashed by its content, before
+ * any listener has seen it. Two keys that share a hash wait for each other, which costs time and never order. For the
+ * same reason, whatever cannot be read is left out of the hash.
+ */
+final class Keys {
+
+    /** The key of records that keep their partition's order. */
+    static final Object SHARED = new Object();
+
+    /** Bounds the walk through a key that refers to itself, or to half the application. */
+    private static final int MOST_VALUES = 256;
+
+    /** The fields to hash, or nothing if the class says itself what is equal. A record would compare arrays by identity. */
+    private static final ClassValue<Optional<List<Field>>> FIELDS = new ClassValue<>() {
+        @Override
+        protected Optional<List<Field>> computeValue(Class<?> type) {
+            return hasOwnHashCode(type) && !type.isRecord() ? Optional.empty() : Optional.of(fieldsOf(type));
+        }
+    };
+
+    private int valuesLeft = MOST_VALUES;
+
+    private Keys() {}
+
+    static Object identityOf(@Nullable Object key) {
+        if (key == null) {
+            return SHARED;
+        }
+        if (key instanceof String || key instanceof Long || key instanceof Integer) {
+            return key;
+        }
+        try {
+            Keys walk = new Keys();
+            int hash = walk.hash(key);
+            // Where the walk ended early depends on the order of sets and maps, which equal bytes may not share.
+            return walk.valuesLeft >= 0 ? hash : SHARED;
+        } catch (RuntimeException | IllegalAccessException unreadable) {
+            return SHARED;
+        }
+    }
+
+    private int hash(@Nullable Object value) throws IllegalAccessException {
+        if (value == null || --valuesLeft < 0) {
+            return 0;
+        } else if (value instanceof byte[] bytes) {
+            return Arrays.hashCode(bytes);
+        } else if (value instanceof CharSequence || value instanceof Number) {
+            return value.toString().hashCode();
+        } else if (value instanceof Optional<?> optional) {
+            return hash(optional.orElse(null));
+        } else if (value instanceof Map.Entry<?, ?> entry) {
+            return 31 * hash(entry.getKey()) + hash(entry.getValue());
+        } else if (value instanceof Map<?, ?> map) {
+            return hash(map.entrySet());
+        }
+        int hash = 0;
+        if (value instanceof Collection<?> elements) {
+            for (Object element : elements) {
+                hash = (value instanceof List ? 31 * hash : hash) + hash(element);
+            }
+        } else if (value.getClass().isArray()) {
+            for (int i = 0; i < Array.getLength(value); i++) {
+                hash = 31 * hash + hash(Array.get(value, i));
+            }
+        } else {
+            Optional<List<Field>> fields = FIELDS.get(value.getClass());
+            if (fields.isEmpty()) {
+                return value.hashCode();
+            }
+            for (Field field : fields.get()) {
+                hash = 31 * hash + hash(field.get(value));
+            }
+        }
+        return hash;
+    }
+
+    private static boolean hasOwnHashCode(Class<?> type) {
+        try {
+            return type.getMethod("hashCode").getDeclaringClass() != Object.class;
+        } catch (NoSuchMethodException hiddenInANativeImage) {
+            return false;
+        }
+    }
+
+    private static List<Field> fieldsOf(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
+        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+            for (Field field : owner.getDeclaredFields()) {
+                boolean content = !Modifier.isStatic(field.getModifiers())
+                        && !Modifier.isTransient(field.getModifiers())
+                        && !field.isSynthetic();
+                if (content && field.trySetAccessible()) {
+                    fields.add(field);
+                }
+            }
+        }
+        return fields;
+    }
+}

@@ -1,0 +1,53 @@
+package io.github.kafkawatchdog.internal.workers;
+
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Owner;
+import io.github.kafkawatchdog.internal.settings.Settings;
+import io.github.kafkawatchdog.internal.support.Ticker;
+import java.util.List;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An owner that can call its listener from more threads than its own. */
+public interface WorkersOwner extends Owner {
+
+    /** Returns why workers could lose or reorder this owner's records, or null if they cannot. */
+    @Nullable
+    String whyNoWorkers(ClientSettings client);
+
+    /**
+     * Starts the workers' threads. If that throws, those that had started end again.
+     *
+     * @param consumer the consumer as the owner has it
+     */
+    <K, V> Workers<K, V> startWorkers(Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker);
+
+    /** Starts the workers that the settings ask for. If there can be none, returns null and adds a warning that says why. */
+    static <K, V> @Nullable Workers<K, V> start(
+            Owner owner,
+            Consumer<K, V> consumer,
+            Settings settings,
+            ClientSettings client,
+            Ticker ticker,
+            List<String> warnings) {
+        if (settings.workers() == 1) {
+            return null;
+        }
+        String whyNot = "a hand-written poll loop calls its own code";
+        if (owner instanceof WorkersOwner container) {
+            whyNot = settings.observe()
+                    ? "mode is observe, which never changes what is delivered"
+                    : container.whyNoWorkers(client);
+            try {
+                if (whyNot == null) {
+                    return container.startWorkers(consumer, settings, client, ticker);
+                }
+            } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+                whyNot = "they could not be started: " + e;
+            }
+        }
+        warnings.add("workers=%d is refused, and the listener stays on one thread: %s."
+                .formatted(settings.workers(), whyNot));
+        return null;
+    }
+}
