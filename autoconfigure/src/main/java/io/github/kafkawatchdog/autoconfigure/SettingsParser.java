@@ -78,10 +78,6 @@ final class SettingsParser {
                 .toList();
     }
 
-    static String keys() {
-        return String.join(", ", KEYS);
-    }
-
     private static boolean isKnown(String path) {
         String listeners = "listeners.";
         return path.regionMatches(true, 0, listeners, 0, listeners.length())

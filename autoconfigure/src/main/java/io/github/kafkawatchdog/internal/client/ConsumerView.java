@@ -23,4 +23,8 @@ public interface ConsumerView {
     /** Returns null if no call of this consumer would be kept alive. */
     @Nullable
     KeepAliveStatus keepAlive();
+
+    /** Returns null if the consumer's own thread calls the listener. */
+    @Nullable
+    WorkersView workers();
 }

@@ -1,18 +1,24 @@
 package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
-import io.github.kafkawatchdog.internal.settings.Owner;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.Traits;
+import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.workers.Workers;
+import io.github.kafkawatchdog.internal.workers.WorkersOwner;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /** The container that runs one consumer. A concurrent container has one such child for each. */
-final class ContainerOwner implements Owner {
+final class ContainerOwner implements WorkersOwner {
 
     private final String listener;
     private final MessageListenerContainer parent;
@@ -20,6 +26,7 @@ final class ContainerOwner implements Owner {
     private final ContainerProperties properties;
     private final Traits traits;
     private final boolean commitsOnAssignment;
+    private final boolean decorated;
     private long skippedIdle;
 
     ContainerOwner(
@@ -29,6 +36,7 @@ final class ContainerOwner implements Owner {
             boolean decorated) {
         this.listener = ContainerTraits.listener(parent);
         this.parent = parent;
+        this.decorated = decorated;
         this.child = child;
         this.properties = child.getContainerProperties();
         this.traits = ContainerTraits.of(child, decorated);
@@ -49,6 +57,29 @@ final class ContainerOwner implements Owner {
     public boolean isPauseRequested(TopicPartition partition) {
         // Only the child is asked about the partition: its parent would take a lock that it holds through a start.
         return parent.isPauseRequested() || child.isPauseRequested() || child.isPartitionPauseRequested(partition);
+    }
+
+    @Override
+    public @Nullable String whyNoWorkers(ClientSettings client) {
+        if (traits.transactionTimeout() != null) {
+            return "a Kafka transaction commits a partition's offset past records that other workers have not finished";
+        } else if (client.autoCommit()) {
+            return "auto-commit would commit records that are still waiting. Set enable.auto.commit=false";
+        } else if (child.getGroupId() == null) {
+            return "without a group.id its container acknowledges nothing, so no record is known to have finished";
+        }
+        return decorated
+                ? "a decorator around its consumer would not see the records. Add it with ConsumerFactory.addPostProcessor"
+                : null;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public <K, V> Workers<K, V> startWorkers(
+            Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker) {
+        return new WorkerPool<>(
+                        parent, (AbstractMessageListenerContainer<K, V>) child, consumer, settings, client, ticker)
+                .start();
     }
 
     @Override

@@ -103,7 +103,7 @@ final class ContainerTraits {
                 };
     }
 
-    private static boolean repliesLater(@Nullable Object listener) {
+    static boolean repliesLater(@Nullable Object listener) {
         return (listener instanceof AsyncRepliesAware aware && aware.isAsyncReplies())
                 || (listener instanceof DelegatingMessageListener<?> outer && repliesLater(outer.getDelegate()));
     }

@@ -37,6 +37,10 @@ final class ProxyingConsumerPostProcessor<K, V> implements ConsumerPostProcessor
                 && frame.getMethodName().equals("doStart");
     }
 
+    ConsumerFactory<K, V> factory() {
+        return factory;
+    }
+
     @Override
     public Map<String, Object> config() {
         return factory.getConfigurationProperties();

@@ -45,6 +45,11 @@ public final class SafeBreak<T> implements Iterator<T> {
         return slice != null && whyNever == null ? new SafeBreak<>(slice, items) : items.iterator();
     }
 
+    /** For a worker's thread, which keeps its membership however long its batch takes. */
+    public static void sayNothingOnThisThread() {
+        explainedHere.set(true);
+    }
+
     private static void explainUnwatched() {
         if (!explainedHere.get()) {
             explainedHere.set(true);

@@ -14,7 +14,7 @@ import java.util.Arrays;
  * <p>A call that outlasts the interval costs the membership, so its records come again. The slow ones may sit together
  * anywhere among them, and quick calls prove nothing until they have all passed.
  */
-final class SliceSizer {
+public final class SliceSizer {
 
     private static final int MOST_AT_FIRST = 16;
     private static final long GUESSED_RECORD_COST = Duration.ofSeconds(2).toNanos();
@@ -43,7 +43,7 @@ final class SliceSizer {
     private boolean steppedUp;
     private int suspects;
 
-    SliceSizer(long target, long interval, long joinLimit) {
+    public SliceSizer(long target, long interval, long joinLimit) {
         this.target = target;
         this.interval = interval;
         this.joinLimit = joinLimit;
@@ -51,7 +51,7 @@ final class SliceSizer {
         this.size = firstSize;
     }
 
-    int size() {
+    public int size() {
         return size;
     }
 
@@ -70,7 +70,7 @@ final class SliceSizer {
         }
     }
 
-    void completed(int count, long nanos) {
+    public void completed(int count, long nanos) {
         remember(count, Math.max(1, nanos));
         estimateFixedCost();
         suspects = nanos >= interval ? Math.max(suspects, count) : Math.max(0, suspects - count);

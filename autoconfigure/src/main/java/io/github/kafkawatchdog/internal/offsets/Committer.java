@@ -179,7 +179,8 @@ public final class Committer {
 
     /** A loop sees to its own retries, and commits that do not pass through here would overtake what is pending. */
     private boolean keepsRefused() {
-        return plan.get().protectsAContainer() && !plan.get().commitsUnseen();
+        return (plan.get().protectsAContainer() || plan.get().hasWorkers())
+                && !plan.get().commitsUnseen();
     }
 
     /** Commits what is pending, if the group lets it. Returns false if it is worth another try. */

@@ -4,6 +4,7 @@ import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
+import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
@@ -36,9 +37,16 @@ final class ConsumerParts<K, V> implements ConsumerView {
     final Polls<K, V> polls;
     final @Nullable SharedClient<K, V> shared;
     private final @Nullable KeepAlive keepAlive;
+    private final @Nullable WorkersView workers;
 
     /** Takes the plan that {@code protect} has too, since the mode can change and the wiring cannot. */
-    ConsumerParts(Consumer<K, V> raw, ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
+    ConsumerParts(
+            Consumer<K, V> raw,
+            ConsumerContext context,
+            Plan protecting,
+            Executor keepAliveThreads,
+            @Nullable WorkersView workers) {
+        this.workers = workers;
         this.raw = raw;
         this.context = context;
         this.shared = protecting.keepsAlive() ? share() : null;
@@ -77,6 +85,11 @@ final class ConsumerParts<K, V> implements ConsumerView {
         if (keepAlive != null && context.plan().keepsAlive() && polls.isSubscribed()) {
             keepAlive.check(context.clock()::gap, context.clientLimit());
         }
+    }
+
+    @Override
+    public @Nullable WorkersView workers() {
+        return workers;
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
+import io.github.kafkawatchdog.internal.workers.Workers;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -33,6 +34,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     private final Origin origin;
     private final AtomicBoolean claimed = new AtomicBoolean();
     private volatile @Nullable ConsumerCallRouter<K, V> router;
+    private volatile @Nullable Workers<K, V> workers;
     private volatile @Nullable Runnable onFailure;
     private volatile boolean subscribed;
     private volatile boolean closed;
@@ -87,6 +89,10 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         }
     }
 
+    public Origin origin() {
+        return origin;
+    }
+
     public Map<String, Object> factoryConfig() {
         return origin.config();
     }
@@ -117,13 +123,20 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
      * Routes the consumer's calls through the watchdog from now on.
      *
      * @param protecting the plan that {@code protect} has, whatever the mode is now
+     * @param withWorkers if not null, they take the owner's calls, and use the watchdog as their client
      */
-    public ConsumerCallRouter<K, V> bind(ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
-        ConsumerCallRouter<K, V> bound =
-                new ConsumerCallRouter<>(new ConsumerParts<>(client, context, protecting, keepAliveThreads));
+    public ConsumerCallRouter<K, V> bind(
+            ConsumerContext context, Plan protecting, Executor keepAliveThreads, @Nullable Workers<K, V> withWorkers) {
+        ConsumerCallRouter<K, V> bound = new ConsumerCallRouter<>(
+                new ConsumerParts<>(client, context, protecting, keepAliveThreads, withWorkers));
         claimed.set(true);
         bound.resume(subscribed);
         router = bound;
+        if (withWorkers != null) {
+            withWorkers.attach(Calls.consumerProxy(
+                    (proxy, method, args) -> bound.invoke(method, args != null ? args : new Object[0])));
+            workers = withWorkers;
+        }
         return bound;
     }
 
@@ -154,7 +167,11 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
 
     private @Nullable Object call(Method method, Object[] args) throws Throwable {
         ConsumerCallRouter<K, V> bound = router;
+        Workers<K, V> withWorkers = workers;
         try {
+            if (withWorkers != null) {
+                return withWorkers.invoke(method, args);
+            }
             return bound != null ? bound.invoke(method, args) : Calls.forward(client, method, args);
         } catch (RuntimeException e) {
             Runnable action = onFailure;
@@ -195,7 +212,12 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     private void relay(
             PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
         ConsumerCallRouter<K, V> bound = router;
-        if (bound != null) {
+        Workers<K, V> withWorkers = workers;
+        if (bound != null && withWorkers != null) {
+            ConsumerRebalanceListener afterWorkers = RebalanceCallbacks.listener((same, those) ->
+                    withWorkers.onChange(same, those, () -> RebalanceCallbacks.tell(users, same, those)));
+            bound.rebalances().onChange(change, partitions, afterWorkers);
+        } else if (bound != null) {
             bound.rebalances().onChange(change, partitions, users);
         } else {
             RebalanceCallbacks.tell(users, change, partitions);

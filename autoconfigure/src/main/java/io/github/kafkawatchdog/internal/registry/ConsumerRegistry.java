@@ -11,11 +11,14 @@ import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
+import io.github.kafkawatchdog.internal.workers.Workers;
+import io.github.kafkawatchdog.internal.workers.WorkersOwner;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Unwatched;
@@ -84,16 +87,41 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
     }
 
     /** Starts watching the consumer behind the proxy. Returns null if the settings turn the watchdog off for it. */
-    public synchronized <K, V> @Nullable ConsumerMonitor bind(
-            ConsumerProxy<K, V> proxy, Owner owner, ClientSettings client) {
+    public <K, V> @Nullable ConsumerMonitor bind(ConsumerProxy<K, V> proxy, Owner owner, ClientSettings client) {
         List<String> names = owner.settingsNames(client.group());
         SettingsBlock settings = settingsByListener.of(names);
         if (!settings.isEnabled()) {
             return null;
         }
-        Boolean switched = observing.get(names.get(0));
-        SettingsBlock inForce = switched != null ? settings.withObserve(switched) : settings;
         List<String> warnings = new ArrayList<>();
+        Settings resolved = inForce(settings, names).resolve(client.interval(), new ArrayList<>());
+        // Not under this monitor: a thousand workers take seconds to start, and look up beans.
+        Workers<K, V> workers = WorkersOwner.start(owner, proxy.consumer(), resolved, client, ticker, warnings);
+        try {
+            return bind(proxy, owner, client, workers, warnings);
+        } catch (RuntimeException | LinkageError e) {
+            if (workers != null) {
+                workers.stop();
+            }
+            throw e;
+        }
+    }
+
+    private SettingsBlock inForce(SettingsBlock settings, List<String> names) {
+        Boolean switched = observing.get(names.get(0));
+        return switched != null ? settings.withObserve(switched) : settings;
+    }
+
+    private synchronized <K, V> ConsumerMonitor bind(
+            ConsumerProxy<K, V> proxy,
+            Owner owner,
+            ClientSettings client,
+            @Nullable Workers<K, V> workers,
+            List<String> warnings) {
+        List<String> names = owner.settingsNames(client.group());
+        SettingsBlock configured = settingsByListener.of(names);
+        SettingsBlock settings = workers != null ? configured : configured.withoutWorkers();
+        SettingsBlock inForce = workers != null ? settings.withObserve(false) : inForce(settings, names);
         Plan plan = Plan.of(inForce.resolve(client.interval(), warnings), client, owner.traits(), warnings);
         warnings.addAll(SettingsCheck.atStart(plan));
         Function<Boolean, Plan> planByObserve = observe -> Plan.of(
@@ -109,7 +137,8 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
         ConsumerCallRouter<K, V> router = proxy.bind(
                 new ConsumerContext(plan, owner, metrics, monitor.observer(), ticker),
                 planByObserve.apply(false),
-                threads.keepAlive);
+                threads.keepAlive,
+                workers);
         monitor.start(router.view());
         FaultGuard.run(() -> monitor.countWith(meters.open(monitor)));
         consumers.put(monitor, new Bound(router, names, planByObserve));
@@ -133,7 +162,7 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
      * Switches a listener's consumers, each at its next poll, and those that start later.
      *
      * @param listener a listener id or a group id
-     * @throws IllegalArgumentException if it names no consumer that is watched
+     * @throws IllegalArgumentException if it names no consumer that is watched, or asks one with workers to observe
      */
     public void switchMode(String listener, boolean observe) {
         if (family().filter(registry -> registry.switchOwn(listener, observe))
@@ -148,8 +177,12 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
         List<Bound> named = consumers.values().stream()
                 .filter(it -> it.names.contains(listener))
                 .toList();
+        if (observe && named.stream().anyMatch(it -> it.router.view().workers() != null)) {
+            throw new IllegalArgumentException(
+                    "'" + listener
+                            + "' has workers, which cannot be switched off while it runs. Set its mode to observe, and restart.");
+        }
         for (Bound consumer : named) {
-
             observing.put(consumer.names.get(0), observe);
             consumer.router.follow(consumer.planByObserve.apply(observe));
         }

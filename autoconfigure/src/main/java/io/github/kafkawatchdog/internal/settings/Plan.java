@@ -26,6 +26,12 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
         if (settings.observe()) {
             return new Plan(Dispatch.OBSERVED, "mode is observe", settings, client, traits);
         }
+        if (settings.workers() > 1) {
+            // Polls pass whole to the workers' scheduler, which does the dispatching.
+            String why =
+                    settings.workers() + " workers, order=" + settings.order().label();
+            return new Plan(Dispatch.OBSERVED, why, settings, client, traits);
+        }
         if (client.commitsInBackground()) {
             String why = "auto-commit under group.protocol=consumer reads the position from a background thread";
             return ClientSettings.CLIENT_4
@@ -42,6 +48,11 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
         return new Plan(Dispatch.SLICED, reason, settings, client, traits);
     }
 
+    /** Where workers are refused, the settings say 1. */
+    public boolean hasWorkers() {
+        return settings.workers() > 1;
+    }
+
     public boolean protectsAContainer() {
         return traits.container() && dispatch != Dispatch.OBSERVED;
     }
@@ -52,7 +63,7 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
     }
 
     public boolean keepsAlive() {
-        return !settings.keepAlive().isZero();
+        return !hasWorkers() && !settings.keepAlive().isZero();
     }
 
     /** Whether a slice's commit may land once its lost partition is back. An explicit keep-alive leaves it out. */

@@ -41,6 +41,10 @@ public record SettingsBlock(
         return new SettingsBlock(null, observing, null, null, null, null, null, null, null).over(this);
     }
 
+    public SettingsBlock withoutWorkers() {
+        return new SettingsBlock(enabled, observe, budget, warnAt, window, keepAlive, worstStatus, 1, order);
+    }
+
     public boolean isEnabled() {
         return enabled == null || enabled;
     }
