@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Micrometer's percentiles and HdrHistogram take several times the memory for that range, or too long to merge for
  * a health check. Here the buckets grow by 3% each, and the window is a ring of eight slots, the oldest of which is
- * dropped whole: 20 KB at most.
+ * dropped whole. A slot has buckets only up to its longest gap: the ring takes under 1 KB for an idle consumer, 8 KB
+ * with gaps of a second, and 20 KB at most.
  */
 public final class GapWindow {
 
@@ -24,10 +26,25 @@ public final class GapWindow {
     private final @Nullable Slot[] slots = new Slot[SLOTS];
 
     private static final class Slot {
-        final int[] counts = new int[BUCKETS];
+        int[] counts = {};
         long number;
         long total;
         long max;
+
+        void add(long gap) {
+            int bucket = bucket(gap);
+            if (bucket >= counts.length) {
+                // With room to spare, so that gaps that creep up do not copy the array each time.
+                counts = Arrays.copyOf(counts, Math.min(BUCKETS, bucket + 8));
+            }
+            counts[bucket]++;
+            total++;
+            max = Math.max(max, gap);
+        }
+
+        int count(int bucket) {
+            return bucket < counts.length ? counts[bucket] : 0;
+        }
     }
 
     GapWindow(Duration window, long now) {
@@ -44,9 +61,7 @@ public final class GapWindow {
             slot.number = number;
             slots[index] = slot;
         }
-        slot.counts[bucket(gap)]++;
-        slot.total++;
-        slot.max = Math.max(slot.max, gap);
+        slot.add(gap);
     }
 
     public synchronized long max(long now) {
@@ -59,7 +74,7 @@ public final class GapWindow {
         long above = live.stream().mapToLong(slot -> slot.total).sum() / 100;
         for (int bucket = bucket(max); bucket > 0; bucket--) {
             for (Slot slot : live) {
-                above -= slot.counts[bucket];
+                above -= slot.count(bucket);
             }
             if (above < 0) {
                 return Math.min(max, (long) (SMALLEST * Math.exp((bucket - 0.5) * LOG_GROWTH)));
