@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { scratch } from './files.js';
 
+const file = join(scratch(), 'test.yml');
+
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 const each = (meter, tag, values) => Object.fromEntries(values.map((value) => [`${meter},${tag}="${value}"`, 0]));
@@ -18,6 +20,8 @@ const HEALTHY = {
   uncut_gap_ratio: 0.01,
   record_cost_seconds: 0.002,
   backlog_records: NaN,
+  backlog_drain_time_seconds: NaN,
+  backlog_oldest_age_seconds: 0,
   held_records: 0,
   kept_alive: 0,
   cuts_total: 0,
@@ -41,9 +45,17 @@ export function consumer(tags, minutes, at) {
   });
 }
 
+/** The same series as the OTLP registry exports them: times in milliseconds, and no maximum for a timer. */
+export const overOtlp = (all) =>
+  all
+    .filter(({ series }) => !series.includes('_seconds_max{'))
+    .map(({ series, values }) =>
+      series.includes('_seconds{')
+        ? { series: series.replace('_seconds{', '_milliseconds{'), values: values.replace(/[\d.]+/g, (value) => value * 1000) }
+        : { series, values });
+
 /** Runs promtool on the series and throws its report unless each {minute, expr, value} holds. No value means no result. */
 export function expect(ruleFiles, series, expectations) {
-  const file = join(scratch(), 'test.yml');
   const checks = expectations.map(({ minute, expr, value }) => ({
     eval_time: `${minute}m`,
     expr,

@@ -45,6 +45,12 @@ test('a call past keep-alive fires the eviction alert, with its cause', async ()
 test('a slow downstream is falling behind', async () => {
   await sample.control('latency?millis=200');
   await seen(rule('FallingBehind'));
+  await seen(`${panel('Age of the oldest waiting record')} > 2`);
+});
+
+test('its backlog has a time to drain once the downstream is quick again', async () => {
+  await sample.control('latency?millis=10');
+  await seen(`${panel('Time to drain')} > 0`);
 });
 
 test('the group vanishes when the sample stops', async () => {
@@ -76,7 +82,10 @@ for (const { alert, record, expr } of rules) {
   test(`has data: ${alert ?? record}${relaxed ? ' (relaxed)' : ''}`, async () => {
     await assertData(relaxed ? relax(expr) : expr);
     // One wrong name could hide behind an `or` or an `unless`.
-    for (const [selector] of expr.matchAll(/\b(group:)?(kafka_watchdog|process)_[\w:]+(\{[^}]*\})?/g)) await assertData(selector);
+    // The sample has no random ids, and is scraped, so it has no series in milliseconds: fleet.test.js covers both.
+    for (const [selector] of expr.replaceAll(/\{listener=~".*?"\}/g, '').matchAll(/\b(group:)?(kafka_watchdog|process)_[\w:]+(\{[^}]*\})?/g)) {
+      await assertData(selector.replace('_milliseconds', '_seconds'));
+    }
   });
 }
 

@@ -115,7 +115,7 @@ tests:
         exp_alerts:
           - exp_labels: {group: orders, severity: warning}
             exp_annotations:
-              summary: 'orders is too slow for its traffic: the backlog is not falling on 2 of its consumers.'
+              summary: 'orders is not keeping up with its traffic on 2 of its consumers.'
               runbook_url: docs/runbook.md#falling-behind
       - eval_time: 2m
         alertname: KafkaWatchdogConsumerDead
@@ -220,10 +220,10 @@ tests:
   - name: a group pages when its last consumer goes, but not when it is back within 5 minutes
     interval: 1m
     input_series:
-      - {series: 'kafka_watchdog_poll_gap_ratio{group="orders", instance="a"}', values: '0x2 stale'}
-      - {series: 'kafka_watchdog_poll_gap_ratio{group="orders", instance="b"}', values: '0x9 stale'}
-      - {series: 'kafka_watchdog_poll_gap_ratio{group="mail", instance="a"}', values: '0x9 stale'}
-      - {series: 'kafka_watchdog_poll_gap_ratio{group="mail", instance="c"}', values: '_x14 0x60'}
+      - {series: 'kafka_watchdog_poll_gap_ratio{group="orders", listener="orders", instance="a"}', values: '0x2 stale'}
+      - {series: 'kafka_watchdog_poll_gap_ratio{group="orders", listener="orders", instance="b"}', values: '0x9 stale'}
+      - {series: 'kafka_watchdog_poll_gap_ratio{group="mail", listener="mail", instance="a"}', values: '0x9 stale'}
+      - {series: 'kafka_watchdog_poll_gap_ratio{group="mail", listener="mail", instance="c"}', values: '_x14 0x60'}
     alert_rule_test:
       - {eval_time: 14m45s, alertname: KafkaWatchdogConsumersVanished}
       - eval_time: 15m

@@ -1,4 +1,5 @@
 # Alerts for Kafka Watchdog. Needs Prometheus 2.42 or later. See docs/monitoring.md.
+# Micrometer's Prometheus registry exports times in seconds and its OTLP registry in milliseconds. These rules read both.
 groups:
   - name: kafka-watchdog
     # Prometheus's default, one minute, would use up half of the warning time.
@@ -24,7 +25,10 @@ groups:
         expr: |
           max by (application, group) (
             kafka_watchdog_poll_gap_ms{quantile="0.99"} / 1000
-              / ignoring (quantile) max_over_time(kafka_watchdog_poll_gap_limit_seconds[1h])
+              / ignoring (quantile) (
+                max_over_time(kafka_watchdog_poll_gap_limit_seconds[1h])
+                  or max_over_time(kafka_watchdog_poll_gap_limit_milliseconds[1h]) / 1000
+              )
               >= kafka_watchdog_warn_at_ratio
           )
         labels:
@@ -40,7 +44,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: '{{ $labels.group }} is too slow for its traffic: the backlog is not falling on {{ $value }} of its consumers.'
+          summary: '{{ $labels.group }} is not keeping up with its traffic on {{ $value }} of its consumers.'
           runbook_url: docs/runbook.md#falling-behind
 
       - alert: KafkaWatchdogEviction
@@ -54,14 +58,16 @@ groups:
                 unless last_over_time(kafka_watchdog_departures_total[1h] offset 5m)
                 # (but when an old process is scraped for the first time, its count is old news)
                 unless on (job, instance) (
-                  time() - process_start_time_seconds > 3600 unless last_over_time(process_start_time_seconds[1h] offset 5m)
+                  time() - (process_start_time_seconds or process_start_time_milliseconds / 1000) > 3600
+                    unless last_over_time(process_start_time_seconds[1h] offset 5m)
+                    unless last_over_time(process_start_time_milliseconds[1h] offset 5m)
                 )
             )
             or
             # ...nor one that is back at its old value after a restart under the same name.
             (
               kafka_watchdog_departures_total{cause!="graceful"} > 0
-                and on (job, instance) time() - process_start_time_seconds < 300
+                and on (job, instance) time() - (process_start_time_seconds or process_start_time_milliseconds / 1000) < 300
             )
           )
         labels:
@@ -114,10 +120,23 @@ groups:
           runbook_url: docs/runbook.md#rebalance-storm
 
       # Resolves an hour after the last consumer was seen, so that a retired group does not page for ever.
+      # A random group id belongs to one process and ends with it. Such a group has not vanished while its listener
+      # runs in another group or, if the listener's id is a UUID too, while another such listener runs.
       - alert: KafkaWatchdogConsumersVanished
         expr: |
-          group by (application, group) (last_over_time(kafka_watchdog_poll_gap_ratio[1h]))
-            unless on (group) kafka_watchdog_poll_gap_ratio
+          group by (application, group) (
+            last_over_time(kafka_watchdog_poll_gap_ratio[1h])
+              unless on (group) kafka_watchdog_poll_gap_ratio
+              unless (
+                last_over_time(kafka_watchdog_poll_gap_ratio[1h])
+                  and on (group) count by (group) (group by (group, instance) (last_over_time(kafka_watchdog_poll_gap_ratio[1h]))) == 1
+                  and on (job, application, listener) kafka_watchdog_poll_gap_ratio
+              )
+              unless (
+                last_over_time(kafka_watchdog_poll_gap_ratio{listener=~".*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*"}[1h])
+                  and on (job, application) kafka_watchdog_poll_gap_ratio{listener=~".*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*"}
+              )
+          )
         for: 5m
         labels:
           severity: critical
