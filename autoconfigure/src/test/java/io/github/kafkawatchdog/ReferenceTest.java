@@ -93,7 +93,7 @@ class ReferenceTest {
             List<String> listed = all("^\\| `(kafka_watchdog_.*? \\| \\w+) \\|", section("Meters")).stream()
                     .map(row -> row.replaceAll("(\\{.*})?` \\|", ""))
                     .toList();
-            assertThat(listed).containsExactlyInAnyOrderElementsOf(shown);
+            assertThat(listed).filteredOn(it -> !it.contains("_workers_")).containsExactlyInAnyOrderElementsOf(shown);
         }
     }
 

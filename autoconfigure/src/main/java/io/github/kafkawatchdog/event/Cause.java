@@ -14,8 +14,8 @@ public enum Cause implements Labelled {
     REFUSED,
     /** One call outlasted {@code keep-alive}, and was given up on purpose. */
     KEEP_ALIVE_EXPIRED,
-    /** The consumer unsubscribed or closed. */
+    /** The consumer unsubscribed or closed because it was asked to. */
     GRACEFUL,
-    /** The consumer is out, and the evidence fits no other cause. */
+    /** None of the other causes fits. The evidence says what is known, such as the error that stopped its container. */
     UNKNOWN
 }

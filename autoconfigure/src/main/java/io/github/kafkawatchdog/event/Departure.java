@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param cause why
  * @param evidence the measurements behind the cause
  * @param advice what to change
- * @param timeOutOfGroup how long it had been out by then; in the history, the whole absence once it is back
+ * @param timeOutOfGroup how long it had been out by then; in the history, the whole absence so far
  * @param partitions the partitions that it owned
  * @param uncommitted records handed out and not committed, counted by offset; null where commits cannot be seen
  */

@@ -59,6 +59,7 @@ public record ConsumerReport(
      * @param recordCost the recent work time a record
      * @param backlog records waiting, held ones included; measured only while the consumer is busy or behind
      * @param lag how long records wait, and whether the consumer is catching up
+     * @param workers its workers, if it has any
      */
     public record Work(
             Dispatch dispatch,
@@ -68,10 +69,11 @@ public record ConsumerReport(
             int held,
             Duration recordCost,
             @Nullable Long backlog,
-            Lag lag) {
+            Lag lag,
+            @Nullable Workers workers) {
 
         /**
-         * Creates a report in which nothing is known of the lag.
+         * Creates a report without workers, in which nothing is known of the lag.
          *
          * @param dispatch how records are handed out
          * @param why the reason for that choice
@@ -89,7 +91,7 @@ public record ConsumerReport(
                 int held,
                 Duration recordCost,
                 @Nullable Long backlog) {
-            this(dispatch, why, phase, inHand, held, recordCost, backlog, new Lag(null, null, null, null));
+            this(dispatch, why, phase, inHand, held, recordCost, backlog, new Lag(null, null, null, null), null);
         }
     }
 
@@ -107,6 +109,17 @@ public record ConsumerReport(
             @Nullable Duration timeToDrain,
             @Nullable Double arrivalRate,
             @Nullable Double handlingRate) {}
+
+    /**
+     * The threads that share one consumer's records.
+     *
+     * @param count how many there are
+     * @param busy how many are in a call
+     * @param waiting records that are fetched, and wait for a worker or for their key
+     * @param finishedAheadOfCommit records that are finished, but lie beyond one that is not
+     * @param blockedPartitions partitions that one key has filled, so that they are not fetched though workers are free
+     */
+    public record Workers(int count, int busy, int waiting, long finishedAheadOfCommit, int blockedPartitions) {}
 
     /**
      * The consumer as its coordinator sees it, as far as the client lets that be known.

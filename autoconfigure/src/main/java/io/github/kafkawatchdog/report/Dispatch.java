@@ -4,7 +4,7 @@ package io.github.kafkawatchdog.report;
 public enum Dispatch implements Labelled {
     /** The batch ends early when it is time to poll, and the rest comes next. */
     CUT,
-    /** Each poll returns only as many records as earlier calls suggest will fit. */
+    /** Each poll returns only as many records as earlier calls suggest will fit. Workers are fed this way too. */
     SLICED,
     /** Each poll is returned whole. */
     OBSERVED

@@ -2,13 +2,13 @@ package io.github.kafkawatchdog.report;
 
 /** A reason for a consumer not to be {@link Condition#UP}. */
 public enum Problem implements Labelled {
-    /** The gap in progress has reached {@code warn-at}. */
+    /** The gap in progress or a call has reached {@code warn-at}, of its own limit or of its transaction's timeout. */
     SLOW_GAP,
     /** The P99 of the gap over the window has reached {@code warn-at}. */
     SLOW_P99,
     /** The gap in progress has passed its limit. */
     PAST_LIMIT,
-    /** Records have arrived faster than they were handled, and the backlog has not drained yet. */
+    /** Records arrived faster than they were handled and still wait, or an offset reset has skipped some. */
     FALLING_BEHIND,
     /** The consumer polls but gets nowhere. */
     STALLED,

@@ -1,14 +1,17 @@
 package io.github.kafkawatchdog.internal.client;
 
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The client's own metrics that tell of its coordinator. Any thread may read them, without the consumer's lock.
+ * The client's own metrics that tell of its coordinator and its fetches. Any thread may read them, without the consumer's lock.
  *
  * <p>Each is looked up until it is found: under {@code group.protocol=consumer}, the client's background thread may
  * register it after the consumer was made.
@@ -61,6 +64,21 @@ public final class ClientMetrics {
 
     public long connectionsClosed() {
         return read("consumer-metrics", "connection-close-total");
+    }
+
+    /** How far the partition's position was past the start of its log when records of it were last returned. */
+    public @Nullable Long recordsLead(TopicPartition partition) {
+        // Client 3.9 replaces the dots in a topic's name, and 4.x is giving that up.
+        for (String topic : List.of(partition.topic(), partition.topic().replace('.', '_'))) {
+            Map<String, String> own = new HashMap<>(tags);
+            own.put("topic", topic);
+            own.put("partition", String.valueOf(partition.partition()));
+            Metric metric = metrics.get(new MetricName("records-lead", "consumer-fetch-manager-metrics", "", own));
+            if (metric != null && metric.metricValue() instanceof Number lead) {
+                return lead.longValue();
+            }
+        }
+        return null;
     }
 
     private long read(String group, String name) {

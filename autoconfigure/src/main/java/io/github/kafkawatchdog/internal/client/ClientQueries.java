@@ -1,11 +1,13 @@
 package io.github.kafkawatchdog.internal.client;
 
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -41,23 +43,56 @@ public final class ClientQueries {
         return paused.get();
     }
 
-    /**
-     * Asks the brokers how many records wait in the partitions that are not paused, held records included.
-     * {@code currentLag()} will not do: it stands still during a pause.
-     */
-    public @Nullable Long backlog(Duration timeout) {
+    public Set<TopicPartition> assignment() {
+        return client.assignment();
+    }
+
+    /** The sums of some partitions' end offsets, and of their positions as the application sees them. */
+    public record Offsets(long ends, long positions) {}
+
+    /** Asks the brokers. {@code currentLag()} will not do: it stands still during a pause. */
+    public @Nullable Offsets offsets(Set<TopicPartition> partitions, Duration timeout) {
         return ask(() -> {
-            Set<TopicPartition> partitions = new HashSet<>(client.assignment());
-            partitions.removeAll(paused());
-            long waiting = 0;
-            for (Map.Entry<TopicPartition, Long> end :
-                    client.endOffsets(partitions, timeout).entrySet()) {
-                OffsetAndMetadata held = heldPosition.apply(end.getKey());
-                long position = held != null ? held.offset() : client.position(end.getKey(), timeout);
-                waiting += Math.max(0, end.getValue() - position);
-            }
-            return waiting;
+            Map<TopicPartition, Long> ends = client.endOffsets(partitions, timeout);
+            return new Offsets(
+                    ends.values().stream().mapToLong(Long::longValue).sum(),
+                    ends.keySet().stream().mapToLong(this::position).sum());
         });
+    }
+
+    /** Returns the positions, or none while one of them is being looked up. Never waits. */
+    public Map<TopicPartition, Long> positions(Set<TopicPartition> partitions) {
+        Map<TopicPartition, Long> positions =
+                ask(() -> partitions.stream().collect(Collectors.toMap(it -> it, this::position)));
+        return new HashMap<>(positions != null ? positions : Map.of());
+    }
+
+    private long position(TopicPartition partition) {
+        OffsetAndMetadata held = heldPosition.apply(partition);
+        return held != null ? held.offset() : client.position(partition, Duration.ZERO);
+    }
+
+    /** Returns the group's committed offsets, for those of the partitions where one is known. */
+    public Map<TopicPartition, Long> committed(Set<TopicPartition> partitions, Duration timeout) {
+        Map<TopicPartition, OffsetAndMetadata> committed = ask(() -> client.committed(partitions, timeout));
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        if (committed != null) {
+            committed.forEach((partition, offset) -> {
+                if (offset != null) {
+                    offsets.put(partition, offset.offset());
+                }
+            });
+        }
+        return offsets;
+    }
+
+    public Map<TopicPartition, Long> logStarts(Set<TopicPartition> partitions, Duration timeout) {
+        return Objects.requireNonNullElse(ask(() -> client.beginningOffsets(partitions, timeout)), Map.of());
+    }
+
+    /** Lists all topics, since asking for one by name could create it. */
+    public @Nullable Set<String> topics(Duration timeout) {
+        return ask(() -> client.listTopics(timeout).keySet());
     }
 
     private <T> @Nullable T ask(Supplier<T> question) {

@@ -21,4 +21,7 @@ public interface DeliveredRecords {
 
     /** Returns the record last yielded or, if one call has them all, the first. */
     InHand inHand(boolean oneCall);
+
+    /** Returns the timestamp of the record that {@link #inHand} names, which is negative if it has none. */
+    long timestamp(boolean oneCall);
 }

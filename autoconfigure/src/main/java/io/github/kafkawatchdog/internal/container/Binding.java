@@ -12,14 +12,17 @@ final class Binding {
 
     final ConsumerSlot slot;
     final MessageListenerContainer child;
-    final ConsumerProxy<?, ?> seam;
-    final ConsumerMonitor watch;
+    final ConsumerProxy<?, ?> proxy;
+    final ConsumerMonitor monitor;
     final Thread thread = Thread.currentThread();
 
     /** Whether the container was a bean or in a registry when it started. */
     final boolean declared;
 
     volatile boolean stopping;
+
+    /** Whether it began to stop on an error of its own, before anything had stopped its container. */
+    volatile boolean failed;
 
     /** Whether it is dead only because its container did not say that the stop was asked for. */
     volatile boolean stoppedAbnormally;
@@ -29,13 +32,13 @@ final class Binding {
     Binding(
             ConsumerSlot slot,
             MessageListenerContainer child,
-            ConsumerProxy<?, ?> seam,
-            ConsumerMonitor watch,
+            ConsumerProxy<?, ?> proxy,
+            ConsumerMonitor monitor,
             boolean declared) {
         this.slot = slot;
         this.child = child;
-        this.seam = seam;
-        this.watch = watch;
+        this.proxy = proxy;
+        this.monitor = monitor;
         this.declared = declared;
     }
 

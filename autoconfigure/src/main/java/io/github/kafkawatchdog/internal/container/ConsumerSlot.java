@@ -10,7 +10,7 @@ import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /**
- * The place that one consumer fills, by which a dead one's successor is known.
+ * Identifies a consumer's place in its container, so that a dead consumer's successor can be recognized.
  *
  * @param job what it reads. An id is not enough: Cloud Stream gives one id to every binding of a destination, in
  *     whatever cluster.

@@ -1,20 +1,24 @@
 package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.internal.monitor.Death;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.report.Unwatched;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationListener;
 import org.springframework.kafka.event.ConsumerFailedToStartEvent;
+import org.springframework.kafka.event.ConsumerPausedEvent;
 import org.springframework.kafka.event.ConsumerStartingEvent;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.event.ConsumerStoppingEvent;
@@ -25,13 +29,15 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 /**
  * Binds each container's consumer when its thread starts, and learns how it stopped.
  *
- * <p>One that stopped on an error stays on the roster, as dead, until another takes its place or its container is
+ * <p>One that stopped on an error stays listed, as dead, until another takes its place or its container is
  * unregistered. The events arrive on the consumer's own thread.
  */
 public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     private static final int MOST_DEAD = 256;
-    private static final String ABNORMALLY = "abnormally, as an error handler does";
+
+    /** A container wakes its consumer first, and only then notes that the stop is a normal one. */
+    private static final Duration WAIT_FOR_CONTAINER = Duration.ofMillis(200);
 
     private final ConsumerRegistry registry;
     private final ContainerInventory inventory;
@@ -64,6 +70,8 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         }
         if (event instanceof ConsumerStartingEvent) {
             FaultGuard.run(() -> starting(event.getContainer(MessageListenerContainer.class), child));
+        } else if (event instanceof ConsumerPausedEvent paused) {
+            FaultGuard.run(() -> paused(paused));
         } else if (event instanceof ConsumerStoppingEvent) {
             FaultGuard.run(this::stopping);
         } else if (event instanceof ConsumerStoppedEvent stopped) {
@@ -108,18 +116,19 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
 
     private void bind(
             MessageListenerContainer parent, KafkaMessageListenerContainer<?, ?> child, ConsumerProxy.Found found) {
-        ConsumerProxy<?, ?> seam = found.proxy();
-        Map<Object, Object> config = ContainerTraits.config(child, seam.factoryConfig());
+        ConsumerProxy<?, ?> proxy = found.proxy();
+        Map<Object, Object> config = ContainerTraits.config(child, proxy.factoryConfig());
         boolean decorated = !found.holder().equals(KafkaMessageListenerContainer.class.getName());
         ConsumerSlot slot = ConsumerSlot.of(parent, child, config);
         // First, so that the meters of the dead have gone when their successor's are named.
         retireDead(old -> slot.restarts(old.slot) || slot.covers(old.slot));
-        ConsumerMonitor watch =
-                registry.bind(seam, new ContainerOwner(parent, child, config, decorated), ClientSettings.from(config));
-        if (watch == null) {
+        ConsumerMonitor monitor =
+                registry.bind(proxy, new ContainerOwner(parent, child, config, decorated), ClientSettings.from(config));
+        if (monitor == null) {
             leaveAlone(parent, UnwatchedContainers.DISABLED);
         } else {
-            started(new Binding(slot, child, seam, watch, inventory.containers().contains(parent)));
+            started(new Binding(
+                    slot, child, proxy, monitor, inventory.containers().contains(parent)));
         }
     }
 
@@ -136,6 +145,14 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         sweep();
     }
 
+    /** Only the event's reason, which has no getter, tells the pause of a {@code nack} from one that nobody will end. */
+    private synchronized void paused(ConsumerPausedEvent event) {
+        Binding binding = running.get(Thread.currentThread());
+        if (binding != null && event.toString().contains("reason=Nack")) {
+            binding.monitor.pausedForNack(event.getPartitions());
+        }
+    }
+
     /**
      * If the last commit throws, as it does after an eviction, the container neither closes its consumer nor says that
      * it has stopped.
@@ -144,42 +161,58 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         Binding binding = running.get(Thread.currentThread());
         if (binding != null) {
             binding.stopping = true;
-            binding.seam.onFailure(() -> ended(binding, null));
+            binding.failed = binding.child.isRunning();
+            binding.monitor.containerIsStopping();
+            binding.proxy.onFailure(() -> ended(binding, null));
         }
     }
 
     private synchronized void stopped(ConsumerStoppedEvent.Reason reason) {
         Binding binding = running.remove(Thread.currentThread());
         if (binding != null) {
-            ended(binding, reason == ConsumerStoppedEvent.Reason.NORMAL ? null : reason);
+            ended(binding, death(reason));
             sweep();
         }
     }
 
     /** Without a reason, the container's state decides: spring-kafka 3 calls even an abnormal stop normal. */
-    private synchronized void ended(Binding binding, ConsumerStoppedEvent.@Nullable Reason reason) {
+    private synchronized void ended(Binding binding, @Nullable Death reason) {
         if (reason == null && binding.child.isInExpectedState()) {
-            registry.retire(binding.watch);
+            registry.retire(binding.monitor);
             return;
         }
-        binding.stoppedAbnormally = reason == null;
-        // After the others, a new process would meet the same record, rival or permissions.
-        binding.watch.died(
-                "its container stopped: " + (reason != null ? explain(reason) : ABNORMALLY),
-                reason == ConsumerStoppedEvent.Reason.ERROR);
+        Death death = reason != null ? reason : failedSibling(binding);
+        binding.stoppedAbnormally = death == null;
+        binding.monitor.died(death != null ? death : Death.of(Death.Kind.STOPPED_ABNORMALLY));
         dead.add(binding);
+        if (death != null) {
+            binding.monitor.stopExplained();
+        } else {
+            registry.later(WAIT_FOR_CONTAINER, () -> {
+                sweep();
+                binding.monitor.stopExplained();
+            });
+        }
+    }
+
+    /** Spring stops all of a concurrent container's consumers when one of them fails. */
+    private @Nullable Death failedSibling(Binding binding) {
+        return Stream.concat(running.values().stream(), dead.stream())
+                .filter(other -> other != binding && other.failed && other.slot.parent() == binding.slot.parent())
+                .findFirst()
+                .map(other ->
+                        new Death(Death.Kind.SIBLING_FAILED, other.monitor.id().client()))
+                .orElse(null);
     }
 
     private void vanished(Binding binding) {
-        if (binding.stopping) {
-            ended(binding, null);
-        } else {
-            binding.watch.died("its thread \"" + binding.thread.getName() + "\" ended without closing it", true);
-            dead.add(binding);
-        }
+        ended(binding, binding.stopping ? null : new Death(Death.Kind.THREAD_ENDED, binding.thread.getName()));
     }
 
-    /** Notes the threads that have ended without a word, and retires the dead that nobody misses. */
+    /**
+     * Handles threads that ended with no stop event. Removes dead consumers that were restarted, unregistered or stopped
+     * on request.
+     */
     synchronized void sweep() {
         for (Binding binding : List.copyOf(running.values())) {
             if (!binding.thread.isAlive()) {
@@ -187,30 +220,34 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
                 vanished(binding);
             }
         }
+        List<Binding> askedToStop = dead.stream()
+                .filter(it -> it.stoppedAbnormally && it.wasAskedToStop())
+                .toList();
+        askedToStop.forEach(it -> it.monitor.stoppedOnRequest());
         Set<MessageListenerContainer> declared = dead.isEmpty() ? Set.of() : inventory.containers();
         retireDead(old -> dead.size() > MOST_DEAD
                 || (old.declared && !declared.contains(old.slot.parent()))
-                // A container wakes its consumer first, and only then notes that the stop is a normal one.
-                || (old.stoppedAbnormally && old.wasAskedToStop())
+                || askedToStop.contains(old)
                 || running.values().stream().anyMatch(next -> next.restarted(old)));
     }
 
-    private synchronized void retireDead(Predicate<Binding> unmissed) {
+    private synchronized void retireDead(Predicate<Binding> obsolete) {
         for (Binding old : List.copyOf(dead)) {
-            if (unmissed.test(old)) {
+            if (obsolete.test(old)) {
                 dead.remove(old);
-                registry.retire(old.watch);
+                registry.retire(old.monitor);
             }
         }
     }
 
-    private static String explain(ConsumerStoppedEvent.Reason reason) {
+    /** The monitor narrows a fencing or a refusal down, by what the consumer met. */
+    private static @Nullable Death death(ConsumerStoppedEvent.Reason reason) {
         return switch (reason) {
-            case ERROR -> "a java.lang.Error was thrown on the consumer's thread";
-            case FENCED -> "it was fenced by another instance";
-            case AUTH -> "authentication or authorization failed";
-            case NO_OFFSET -> "there is no committed offset, and auto.offset.reset is none";
-            default -> ABNORMALLY;
+            case ERROR -> Death.of(Death.Kind.ERROR);
+            case FENCED -> Death.of(Death.Kind.PRODUCER_FENCED);
+            case AUTH -> new Death(Death.Kind.NOT_AUTHORIZED, "the rights that the exception in the log names");
+            case NO_OFFSET -> Death.of(Death.Kind.NO_OFFSET);
+            default -> null;
         };
     }
 }

@@ -4,6 +4,7 @@ import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Formats;
+import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +23,7 @@ public final class SettingsCheck {
         boolean classic = client.protocol() != ClientSettings.Protocol.CONSUMER;
         if (classic && client.heartbeat().multipliedBy(3).compareTo(client.session()) > 0) {
             warnings.add(
-                    "heartbeat.interval.ms=%d is above a third of session.timeout.ms=%d, so two lost heartbeats can end the session. Use %d or less."
+                    "heartbeat.interval.ms=%d is above a third of session.timeout.ms=%d, so two lost heartbeats can end the session. Set heartbeat.interval.ms to %d or less."
                             .formatted(
                                     client.heartbeat().toMillis(),
                                     client.session().toMillis(),
@@ -30,7 +31,7 @@ public final class SettingsCheck {
         }
         if (settings.budget().multipliedBy(2).compareTo(client.interval()) > 0) {
             warnings.add(
-                    "budget=%s is above half of max.poll.interval.ms=%d, which leaves only %s for the last record. Use 50%% or less."
+                    "kafka.watchdog.budget=%s is above half of max.poll.interval.ms=%d, which leaves only %s for the last record before a poll. Set it to 50%% or less."
                             .formatted(
                                     Formats.time(settings.budget()),
                                     client.interval().toMillis(),
@@ -41,7 +42,7 @@ public final class SettingsCheck {
         Duration longest = keepAlive ? settings.keepAlive() : settings.budget();
         if (transaction != null && transaction.compareTo(longest) < 0) {
             warnings.add(
-                    "transaction.timeout.ms=%d is shorter than %s=%s, so the broker aborts a long call's transaction first. Raise it on the producer, or lower %2$s."
+                    "transaction.timeout.ms=%d is shorter than %s=%s, so the broker would abort a call's transaction while the watchdog still allows the call. Raise transaction.timeout.ms on the producer, or lower kafka.watchdog.%2$s."
                             .formatted(
                                     transaction.toMillis(),
                                     keepAlive ? "keep-alive" : "budget",
@@ -51,18 +52,23 @@ public final class SettingsCheck {
     }
 
     /** Returns a remark if a full poll would take over half the interval and fewer records would not. */
-    public static @Nullable String onCost(ClientSettings client, long recordCost, long fixedCost) {
+    static @Nullable String onCost(String listener, Plan plan, long recordCost, long fixedCost) {
+        ClientSettings client = plan.client();
         long half = client.interval().toNanos() / 2;
         long fullPoll = fixedCost + recordCost * client.maxPollRecords();
         if (fullPoll <= half || fixedCost + recordCost > half) {
             return null;
         }
-        return "At %s a record, a full poll of %d takes %s, over half of max.poll.interval.ms=%d. max.poll.records=%d would not."
+        return "Listener %s takes %s a record, so a poll of %d takes %s of the %s allowed (max.poll.interval.ms). %s max.poll.records to %d or less."
                 .formatted(
+                        listener,
                         Formats.time(recordCost),
                         client.maxPollRecords(),
                         Formats.time(fullPoll),
-                        client.interval().toMillis(),
+                        Formats.time(client.interval()),
+                        plan.dispatch() == Dispatch.OBSERVED
+                                ? "Set"
+                                : "The watchdog polls in between, so nothing needs to change. Without it, you would have to set",
                         (half - fixedCost) / recordCost);
     }
 }

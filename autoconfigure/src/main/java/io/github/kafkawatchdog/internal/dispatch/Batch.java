@@ -188,6 +188,13 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
         return new InHand(record.topic(), record.partition(), record.offset(), size());
     }
 
+    @Override
+    public final long timestamp(boolean oneCall) {
+        ConsumerRecord<K, V> record = lastYielded;
+        Part<K, V> first = parts.get(0);
+        return (record != null && !oneCall ? record : first.source.records.get(first.from)).timestamp();
+    }
+
     private @Nullable Part<K, V> part(TopicPartition partition) {
         Map<TopicPartition, Part<K, V>> index = byPartition;
         if (index == null) {

@@ -107,4 +107,19 @@ final class ObservedBatch<K, V> extends ConsumerRecords<K, V> implements Deliver
                 firsts.add(new InHand(partition.topic(), partition.partition(), from, count())));
         return firsts.get(0);
     }
+
+    @Override
+    public long timestamp(boolean oneCall) {
+        ConsumerRecord<K, V> last = lastYielded;
+        if (last != null && !oneCall) {
+            return last.timestamp();
+        }
+        for (TopicPartition partition : partitions()) {
+            List<ConsumerRecord<K, V>> records = records(partition);
+            if (!records.isEmpty()) {
+                return records.get(0).timestamp();
+            }
+        }
+        return ConsumerRecord.NO_TIMESTAMP;
+    }
 }

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.membership;
 
 import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Phase;
 import org.jspecify.annotations.Nullable;
@@ -13,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 record DepartureCause(Cause cause, String evidence, long since) {
 
     /**
-     * A gap that passed its limit.
+     * A gap that passed its limit, or nearly.
      *
      * @param deadline the tick at which it did
-     * @param keptAlive whether keep-alive had polled for it until then
+     * @param passed false while the gap has only come so near that the client, whose clock is ahead, may count it
      * @param phase what the thread was doing then
      */
-    record Overrun(long gap, long limit, long deadline, boolean keptAlive, Phase phase) {}
+    record Overrun(long gap, long limit, long deadline, boolean passed, PollLimit kind, Phase phase) {}
 
-    /** Weighs the two clocks, given a sign that the member is out. If neither ran out, nothing is guessed. */
+    /** Decides which of the two clocks ran out, given a sign that the member is out. If neither did, the cause is unknown. */
     static DepartureCause of(String sign, @Nullable Overrun overrun, Heartbeats heartbeats, long now) {
         heartbeats.read(now);
         Heartbeats.Silence silence = heartbeats.longSilence(now);
@@ -35,13 +36,17 @@ record DepartureCause(Cause cause, String evidence, long since) {
                     silence.expiry());
         }
         if (overrun != null) {
+            boolean keptAlive = overrun.kind == PollLimit.KEEP_ALIVE;
             return new DepartureCause(
-                    overrun.keptAlive ? Cause.KEEP_ALIVE_EXPIRED : Cause.POLL_TIMEOUT,
-                    "%s; the gap reached %s against %s of %s, in phase %s"
+                    keptAlive ? Cause.KEEP_ALIVE_EXPIRED : Cause.POLL_TIMEOUT,
+                    "%s; %sthe time between polls reached %s against %s of %s, in phase %s"
                             .formatted(
                                     sign,
+                                    overrun.kind == PollLimit.INTERVAL_WITHOUT_WORK
+                                            ? "its thread had shown no work, so the call was not kept alive; "
+                                            : "",
                                     Formats.time(overrun.gap),
-                                    overrun.keptAlive ? "keep-alive" : "max.poll.interval.ms",
+                                    keptAlive ? "keep-alive" : "max.poll.interval.ms",
                                     Formats.time(overrun.limit),
                                     overrun.phase.label()),
                     overrun.deadline);
@@ -53,9 +58,23 @@ record DepartureCause(Cause cause, String evidence, long since) {
                 now);
     }
 
+    /** The evidence, and for a static member that leaves of its own accord, what becomes of its partitions. */
+    String evidence(ClientSettings client) {
+        boolean ownAccord = cause == Cause.POLL_TIMEOUT || cause == Cause.KEEP_ALIVE_EXPIRED || cause == Cause.GRACEFUL;
+        if (!client.staticMember() || !ownAccord) {
+            return evidence;
+        }
+        return "%s; as a static member it sends no leave, so its partitions wait unread until it is back or its session times out (%s)"
+                .formatted(
+                        evidence,
+                        client.isClassic()
+                                ? "session.timeout.ms=" + client.session().toMillis()
+                                : "the broker's group.consumer.session.timeout.ms");
+    }
+
     /**
-     * Silence follows every poll timeout, so it is the cause only if its clock ran out first, or if the long gap was
-     * just its echo: the process was frozen throughout, or the thread was waiting for the same missing broker.
+     * Heartbeats stop after every poll timeout, so the session is the cause only if it ran out first, or if the long gap
+     * had the same origin: the process was frozen throughout, or the thread was waiting for the same missing broker.
      */
     private static boolean isToBlame(Heartbeats.Silence silence, Overrun overrun, Heartbeats heartbeats) {
         long beforeDeadline = overrun.deadline - silence.from();

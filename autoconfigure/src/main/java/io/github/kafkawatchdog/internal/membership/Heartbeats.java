@@ -68,7 +68,7 @@ final class Heartbeats {
         if (count == answered && metrics.hasHeartbeats()) {
             return;
         }
-        // A member that is told it is out falls silent until it rejoins. One that beats on has survived.
+        // An expelled member stops its heartbeats until it rejoins, so three more answers mean that it is still in.
         boolean survived = unexplained != null && now - unexplained.to >= 3 * pace();
         unexplained = survived ? ongoing(now) : longSilence(now);
         paces[nextPace] = now - answeredAt;
@@ -76,7 +76,7 @@ final class Heartbeats {
         heard(count, now);
     }
 
-    /** A finished join is as good as a heartbeat, and closes the case on all before it. */
+    /** Counts a completed join as an answered heartbeat, and forgets any earlier silence. */
     void joined(long now) {
         heard(metrics.heartbeatsAnswered(), now);
         unexplained = null;

@@ -11,10 +11,8 @@ import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.CommitFailure;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.GroupState;
 import io.github.kafkawatchdog.report.Phase;
-import io.github.kafkawatchdog.report.Problem;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -22,6 +20,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * One consumer's standing in its group.
  *
  * <p>The coordinator's state is not public, so it is pieced together from callbacks, exceptions, the client's metrics
- * and the gap. A departure is recorded once, at the first sure sign, and the case stays closed until the member is
+ * and the gap. A departure is recorded once, at the first sure sign, and no other is until the member is
  * back. Several threads report here; all state is guarded by this object's monitor, which is never held across a call
  * that can block: events go to a queue, and are announced by the caller afterwards.
  */
@@ -61,7 +61,7 @@ public final class Membership {
     private volatile boolean subscribed;
 
     private volatile boolean undecided;
-    private volatile @Nullable Finding shutOut;
+    private volatile @Nullable Cause shutOut;
     private GroupState state = GroupState.UNJOINED;
     private String memberId = "";
     private int generation = -1;
@@ -171,11 +171,9 @@ public final class Membership {
         String sign = "the client threw " + exception.getClass().getSimpleName();
         boolean canDepart = subscribed && state != GroupState.EVICTED;
         if (exception instanceof FencedInstanceIdException && canDepart) {
-            shutOut(new DepartureCause(Cause.FENCED, sign, now), "fenced: another instance took its group.instance.id");
+            shutOut(new DepartureCause(Cause.FENCED, sign, now));
         } else if (exception instanceof UnreleasedInstanceIdException && canDepart) {
-            shutOut(
-                    new DepartureCause(Cause.REFUSED, sign, now),
-                    "refused: another instance holds its group.instance.id");
+            shutOut(new DepartureCause(Cause.REFUSED, sign, now));
         } else if (exception instanceof CommitFailedException && isMember()) {
             // Alone it proves nothing: a commit can also just be older than the last rebalance.
             DepartureCause departureCause = judge(sign, now);
@@ -187,23 +185,24 @@ public final class Membership {
         }
     }
 
-    private void shutOut(DepartureCause departureCause, String why) {
-        shutOut = new Finding(Problem.DEAD, why, false);
+    private void shutOut(DepartureCause departureCause) {
+        shutOut = departureCause.cause();
         depart(departureCause, departureCause.since());
     }
 
-    /** Returns why the client will not rejoin, if it has lost to a twin. Not every container stops on that. */
-    public @Nullable Finding shutOut() {
+    /** Returns why the client will not rejoin, if another instance has its instance id. Not every container stops on that. */
+    public @Nullable Cause shutOut() {
         return shutOut;
     }
 
     /** The client has not been polled for {@code unpolled}, which is past the interval or as good as. */
-    public synchronized void overran(long gap, long unpolled, long limit, boolean keptAlive, Phase phase, long now) {
+    public synchronized void overran(long gap, long unpolled, long limit, PollLimit kind, Phase phase, long now) {
         long deadline = now - unpolled + client.interval().toNanos();
         DepartureCause.Overrun same =
                 overrun != null && Math.abs(overrun.deadline() - deadline) <= GRACE ? overrun : null;
         overrunSeenAt = same != null ? overrunSeenAt : now;
-        overrun = new DepartureCause.Overrun(gap, limit, deadline, keptAlive, same != null ? same.phase() : phase);
+        overrun = new DepartureCause.Overrun(
+                gap, limit, deadline, now - deadline >= 0, kind, same != null ? same.phase() : phase);
         // A client that has left over a poll timeout sends no heartbeats until it polls again.
         if (heartbeats.flowedUntil(deadline)) {
             heartbeats.excuse(now);
@@ -239,17 +238,41 @@ public final class Membership {
         leaving = true;
     }
 
-    public synchronized void left(@Nullable Long uncommitted, long now) {
-        if (isMember()) {
-            String evidence = client.staticMember()
-                    ? "the consumer closed; a static member's partitions wait for it until its session times out"
-                    : "the consumer unsubscribed or closed";
-            announce(new DepartureCause(Cause.GRACEFUL, evidence, now), uncommitted, now);
+    /** Returns the departure if it is an orderly one, for the caller to announce once it knows why the consumer left. */
+    public synchronized @Nullable Departure left(@Nullable Long uncommitted, long now) {
+        Departure orderly = null;
+        if (isMember() && overrun != null && overrun.passed()) {
+            outbox.add(
+                    departure(judge("the consumer closed before it learned that it was out", now), uncommitted, now));
+        } else if (isMember()) {
+            orderly = departure(
+                    new DepartureCause(Cause.GRACEFUL, "the consumer unsubscribed or closed", now), uncommitted, now);
         }
         subscribed = false;
 
         state = state == GroupState.EVICTED ? state : GroupState.UNJOINED;
         assignment.clear();
+        return orderly;
+    }
+
+    /** Whether the member is out, or one of its clocks has run out and the client has yet to say so. */
+    public synchronized boolean mayBeOut(long now) {
+        return state == GroupState.EVICTED
+                || (subscribed && ((overrun != null && overrun.passed()) || heartbeats.longSilence(now) != null));
+    }
+
+    /** Whether heartbeats are being answered, or were until the poll timer ran out. */
+    public synchronized boolean hasHeartbeats(long now) {
+        return heartbeats.flowedUntil(overrun != null && overrun.passed() ? overrun.deadline() : now);
+    }
+
+    /** The partitions that it was last assigned, whether or not it still owns them. */
+    public synchronized List<TopicPartition> lastAssignment() {
+        return lastOwned;
+    }
+
+    public Set<String> topics() {
+        return lastAssignment().stream().map(TopicPartition::topic).collect(Collectors.toCollection(TreeSet::new));
     }
 
     /** Returns how long the coordinator has not answered, if that is worth an alarm. */
@@ -273,6 +296,7 @@ public final class Membership {
     public synchronized void assignedByHand(Collection<TopicPartition> partitions) {
         assignment.clear();
         assignment.addAll(partitions);
+        lastOwned = Formats.sorted(assignment);
     }
 
     private boolean isMember() {
@@ -299,22 +323,22 @@ public final class Membership {
     }
 
     private void depart(DepartureCause departureCause, long now) {
-        announce(departureCause, undecided ? uncommittedWhenLost : witness.uncommitted(), now);
+        outbox.add(departure(departureCause, undecided ? uncommittedWhenLost : witness.uncommitted(), now));
         state = GroupState.EVICTED;
 
         undecided = false;
         rounds.departed(departureCause);
     }
 
-    private void announce(DepartureCause departureCause, @Nullable Long uncommitted, long now) {
-        outbox.add(new Departure(
+    private Departure departure(DepartureCause departureCause, @Nullable Long uncommitted, long now) {
+        return new Departure(
                 id,
                 Instant.now(),
                 departureCause.cause(),
-                departureCause.evidence(),
+                departureCause.evidence(client),
                 witness.advice(departureCause.cause(), overrun != null ? overrun.phase() : Phase.LISTENER),
                 Duration.ofNanos(Math.max(0, now - departureCause.since())),
                 lastOwned,
-                uncommitted));
+                uncommitted);
     }
 }

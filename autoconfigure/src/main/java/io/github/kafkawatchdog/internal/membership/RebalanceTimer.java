@@ -69,7 +69,7 @@ final class RebalanceTimer {
         departure = null;
         trigger = null;
         if (followUp) {
-            begin(now, "passing on revoked partitions");
+            begin(now, "handing revoked partitions to their new owners");
             followUp = false;
         }
         return rebalance;

@@ -10,13 +10,12 @@ import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.monitor.Readings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.CommitFailure;
-import io.github.kafkawatchdog.report.Problem;
+import io.github.kafkawatchdog.report.Labelled;
 import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
-import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,26 +24,27 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** The meters of one consumer. They go when it does. */
 final class ConsumerMeters implements ConsumerMetricsRecorder {
-
-    static final String PREFIX = "kafka.watchdog.";
 
     /** The timer's buckets, as shares of the interval. Micrometer's own end at 30 s. */
     private static final double[] BUCKETS = {
         0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2
     };
 
+    /** One tag for each enum constant, shared by all consumers: a service may have hundreds. */
+    private static final Map<Labelled, Tag> TAGS = new ConcurrentHashMap<>();
+
     private final MeterRegistry registry;
     private final Tags tags;
-    private final Readings readings;
     private final Map<Cause, Counter> departures;
     private final Runnable onClose;
     private final List<Meter> meters = new ArrayList<>();
+
     private final Timer gaps;
     private final Timer rebalanceTimes;
     private final Timer commits;
@@ -55,63 +55,45 @@ final class ConsumerMeters implements ConsumerMetricsRecorder {
 
     ConsumerMeters(
             MeterRegistry registry,
-            ConsumerMonitor watch,
+            ConsumerMonitor monitor,
             Tags tags,
             Map<Cause, Counter> departures,
             Runnable onClose) {
         this.registry = registry;
         this.tags = tags;
-        this.readings = watch.readings();
         this.departures = departures;
         this.onClose = onClose;
-        Plan plan = watch.plan();
-        registerGauges(plan.client().interval().toNanos());
-        gaps = timer(Timer.builder(PREFIX + "poll.gap")
+        Plan plan = monitor.plan();
+        Readings readings = monitor.readings();
+        ConsumerGauges.ALL.forEach(gauge -> meters.add(gauge.register(registry, tags, readings)));
+        if (readings.workers() != null) {
+            ConsumerGauges.WORKERS.forEach(gauge -> meters.add(gauge.register(registry, tags, readings)));
+        }
+        gaps = timer(Timer.builder("kafka.watchdog.poll.gap")
                 .description("Time between two polls")
                 .serviceLevelObjectives(buckets(plan))
                 .distributionStatisticExpiry(plan.settings().window()));
-        rebalanceTimes = timer(Timer.builder(PREFIX + "rebalance.duration").description("Length of a rebalance round"));
-        commits = timer(Timer.builder(PREFIX + "commit.duration").description("Latency of a successful commit"));
-        cuts = counter("cuts", "Batches that ended before their client poll did", Tags.empty());
-        rebalances = counter("rebalances", "Rebalance rounds", Tags.empty());
+        rebalanceTimes =
+                timer(Timer.builder("kafka.watchdog.rebalance.duration").description("Length of a rebalance round"));
+        commits = timer(Timer.builder("kafka.watchdog.commit.duration").description("Latency of a successful commit"));
+        cuts = counter("kafka.watchdog.cuts", "Batches that ended before their client poll did", tags);
+        rebalances = counter("kafka.watchdog.rebalances", "Rebalance rounds", tags);
         for (CommitFailure kind : CommitFailure.values()) {
-            commitFailures.put(kind, counter("commit.failures", "Failed commits", Tags.of("kind", kind.label())));
+            commitFailures.put(
+                    kind, counter("kafka.watchdog.commit.failures", "Failed commits", tags.and(tag("kind", kind))));
         }
         for (PartitionsChanged.Change change : PartitionsChanged.Change.values()) {
             changes.put(
                     change,
                     counter(
-                            "partition.changes",
+                            "kafka.watchdog.partition.changes",
                             "Partitions assigned, revoked or lost",
-                            Tags.of("change", change.label())));
+                            tags.and(tag("change", change))));
         }
     }
 
-    private void registerGauges(long interval) {
-        gauge("poll.gap.ms", "P99 of the gap over the window", Tags.of("quantile", "0.99"), it -> it.p99() / 1e6);
-        gauge("poll.gap.ratio", "The gap in progress over its limit", Tags.empty(), Readings::gapRatio);
-        gauge(
-                "uncut.gap.ratio",
-                "The gap without the watchdog, over the interval",
-                Tags.empty(),
-                it -> (double) it.uncut() / interval);
-        gauge("warn.at.ratio", "The share of the limit at which health degrades", Tags.empty(), Readings::warnShare);
-        gauge("held.records", "Records taken from the client and not yet handed out", Tags.empty(), Readings::held);
-        gauge("kept.alive", "1 while a long call is being kept alive", Tags.empty(), it -> it.isKeptAlive() ? 1 : 0);
-        gauge("backlog.records", "Records waiting, measured while the uncut gap is long", Tags.empty(), it -> {
-            Long backlog = it.backlog();
-            return backlog != null ? backlog.doubleValue() : Double.NaN;
-        });
-        for (Problem problem : Problem.values()) {
-            gauge(
-                    "problem",
-                    "1 while the consumer has this problem",
-                    Tags.of("problem", problem.label()),
-                    it -> it.findings().stream().anyMatch(finding -> finding.problem() == problem) ? 1 : 0);
-        }
-        timeGauge("poll.gap.window.max", "The longest gap in the window", Readings::max);
-        timeGauge("poll.gap.limit", "The gap at which membership is lost", Readings::limit);
-        timeGauge("record.cost", "Recent work time a record", Readings::recordCost);
+    static Tag tag(String key, Labelled value) {
+        return TAGS.computeIfAbsent(value, it -> Tag.of(key, it.label()));
     }
 
     private static Duration[] buckets(Plan plan) {
@@ -124,25 +106,9 @@ final class ConsumerMeters implements ConsumerMetricsRecorder {
                 .toArray(Duration[]::new);
     }
 
-    private void gauge(String name, String description, Tags more, ToDoubleFunction<Readings> value) {
-        meters.add(Gauge.builder(PREFIX + name, readings, value)
-                .description(description)
-                .tags(tags.and(more))
-                .register(registry));
-    }
-
-    private void timeGauge(String name, String description, ToDoubleFunction<Readings> nanos) {
-        meters.add(TimeGauge.builder(PREFIX + name, readings, TimeUnit.NANOSECONDS, nanos)
-                .description(description)
-                .tags(tags)
-                .register(registry));
-    }
-
-    private Counter counter(String name, String description, Tags more) {
-        Counter counter = Counter.builder(PREFIX + name)
-                .description(description)
-                .tags(tags.and(more))
-                .register(registry);
+    private Counter counter(String name, String description, Tags all) {
+        Counter counter =
+                Counter.builder(name).description(description).tags(all).register(registry);
         meters.add(counter);
         return counter;
     }

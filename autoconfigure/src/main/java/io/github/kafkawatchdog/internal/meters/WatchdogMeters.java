@@ -48,8 +48,8 @@ public final class WatchdogMeters implements Meters {
     }
 
     @Override
-    public synchronized ConsumerMetricsRecorder open(ConsumerMonitor watch) {
-        ConsumerId id = watch.id();
+    public synchronized ConsumerMetricsRecorder open(ConsumerMonitor monitor) {
+        ConsumerId id = monitor.id();
         Tags tags = Tags.of("listener", id.listener(), "group", id.group());
         Listener listener = listeners.computeIfAbsent(tags, this::register);
         lingeringSince.remove(tags);
@@ -60,7 +60,11 @@ public final class WatchdogMeters implements Meters {
         }
         String unique = client;
         ConsumerMetricsRecorder recorder = new ConsumerMeters(
-                registry, watch, tags.and("client", unique), listener.departures, () -> closed(tags, listener, unique));
+                registry,
+                monitor,
+                tags.and("client", unique),
+                listener.departures,
+                () -> closed(tags, listener, unique));
         listener.clients.add(unique);
         return recorder;
     }
@@ -70,9 +74,9 @@ public final class WatchdogMeters implements Meters {
         for (Cause cause : Cause.values()) {
             listener.departures.put(
                     cause,
-                    Counter.builder(ConsumerMeters.PREFIX + "departures")
+                    Counter.builder("kafka.watchdog.departures")
                             .description("Departures from the group")
-                            .tags(tags.and("cause", cause.label()))
+                            .tags(tags.and(ConsumerMeters.tag("cause", cause)))
                             .register(registry));
         }
         return listener;

@@ -12,11 +12,12 @@ import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -28,25 +29,44 @@ import org.jspecify.annotations.Nullable;
 final class ConsumerEvents implements ConsumerObserver {
 
     private static final Duration LONGEST_QUERY = Duration.ofSeconds(1);
+    private static final Duration HUNG_COMMIT = Duration.ofSeconds(10);
 
     private final ConsumerMonitor monitor;
     private final PollGapMonitor pace;
     private final Ticker ticker;
+    private final long interval;
+    private final Duration queryTimeout;
     private final DeliveredRecords.RangeConsumer advanced;
+    private final Supplier<Set<String>> assignedTopics;
 
     /** The phases to return to. A commit can be inside a callback, and a callback inside a commit. */
     private final Deque<Phase> outerPhases = new ArrayDeque<>(4);
 
     private PollGapMonitor.Ended lastGap = new PollGapMonitor.Ended(0, 0);
-    private boolean sought;
+    /** The partitions that will not go on from where the batch that is out ends. */
+    private final Set<TopicPartition> sought = new HashSet<>();
+
+    private long pollBeganAt;
+    private long commitBeganAt;
+    private boolean idle;
     private boolean pollFailed;
     private @Nullable Long uncommittedWhenLeaving;
 
     ConsumerEvents(ConsumerMonitor monitor) {
+        this.interval = monitor.plan().client().interval().toNanos();
+        this.queryTimeout = Duration.ofNanos(Math.min(LONGEST_QUERY.toNanos(), interval / 10));
         this.monitor = monitor;
         this.pace = monitor.pace;
         this.ticker = monitor.ticker;
-        this.advanced = (partition, from, to) -> monitor.progress.advanced(partition);
+        this.assignedTopics = monitor.membership::topics;
+        this.advanced = (partition, from, to) -> {
+            if (sought.isEmpty()) {
+                monitor.progress.advanced(partition);
+            }
+            if (!sought.contains(partition)) {
+                monitor.resets.delivered(partition, to);
+            }
+        };
     }
 
     @Override
@@ -61,9 +81,10 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void assignedByHand(Set<TopicPartition> partitions) {
-        monitor.progress.givenUp(monitor.membership.report(ticker.nanos()).assignment().stream()
+        monitor.givenUp(monitor.membership.report(ticker.nanos()).assignment().stream()
                 .filter(it -> !partitions.contains(it))
                 .toList());
+        monitor.resets.assigned(partitions);
         monitor.membership.assignedByHand(partitions);
     }
 
@@ -75,42 +96,44 @@ final class ConsumerEvents implements ConsumerObserver {
     @Override
     public void pollBegins(Duration timeout) {
         pollFailed = false;
-        lastGap = pace.pollBegins(ticker.nanos(), timeout);
+        pollBeganAt = ticker.nanos();
+        lastGap = pace.pollBegins(pollBeganAt, timeout);
     }
 
     @Override
     public void aboutToPoll(ClientQueries client) {
         long now = ticker.nanos();
-        endBatch(now);
+        endBatch();
         if (monitor.progress.hasPauses()) {
             monitor.progress.stillPaused(client.paused());
         }
-        if (monitor.backlog.wantsSample(now)) {
-            Duration interval = monitor.plan().client().interval();
-            Duration timeout = Collections.min(List.of(LONGEST_QUERY, interval.dividedBy(10)));
-            // The query delays the poll, so it is skipped when the gap has no room for it.
-            if (lastGap.unpolled() + 3 * timeout.toNanos() < interval.toNanos()) {
-                monitor.backlog.sampled(now, client.backlog(timeout), monitor.workload.handled());
-            }
+        // A query delays the poll, so it is put off if that could be what gets the consumer evicted.
+        long spare = interval - lastGap.unpolled();
+        boolean hasRoom = spare > 3 * queryTimeout.toNanos();
+        if (hasRoom || spare < 0) {
+            monitor.topics.check(client, queryTimeout).forEach(monitor.diagnosis::topicMissing);
         }
+        monitor.resets.askForCommitted(client, queryTimeout);
+        if (idle && hasRoom) {
+            monitor.resets.idle(client, queryTimeout, now);
+        }
+        monitor.lag.aboutToPoll(client, hasRoom || spare < 0 ? queryTimeout : null, now);
+        pollBeganAt = ticker.nanos();
     }
 
-    private void endBatch(long now) {
+    private void endBatch() {
         DeliveredRecords batch = monitor.batch;
-        monitor.batch = null;
-        if (batch != null && !sought) {
-            batch.forEachRange(advanced);
-        }
-        sought = false;
-
         int count = batch != null ? batch.size() : 0;
         int held = monitor.view().held();
         monitor.workload.worked(count, lastGap.work(), held);
-        if (monitor.workload.uncut() >= monitor.plan().settings().warnAt().toNanos()) {
-            monitor.backlog.uncutGapIsLong(now);
+        if (batch != null) {
+            batch.forEachRange(advanced);
+            monitor.lag.batchEnded(batch, lastGap.work());
         }
+        monitor.batch = null;
+        sought.clear();
         if (count > 0 && monitor.membership.isSubscribed()) {
-            monitor.diagnosis.batchEnded(monitor.workload, monitor.view().fixedCost());
+            monitor.diagnosis.batchEnded(count, lastGap.work(), monitor.view().fixedCost(), held == 0);
         }
         if (held == 0) {
             monitor.workload.clientPollEnded();
@@ -118,13 +141,16 @@ final class ConsumerEvents implements ConsumerObserver {
     }
 
     @Override
-    public void fetched(ConsumerRecords<?, ?> records) {}
+    public void fetched(ConsumerRecords<?, ?> records) {
+        monitor.topics.fetched();
+        monitor.resets.fetched(records, ticker.nanos());
+    }
 
     @Override
     public void pollFailed(RuntimeException exception) {
         pollFailed = true;
         if (monitor.batch != null) {
-            endBatch(ticker.nanos());
+            endBatch();
         }
         if (!(exception instanceof WakeupException)) {
             monitor.progress.pollThrew(exception, ticker.nanos());
@@ -138,8 +164,10 @@ final class ConsumerEvents implements ConsumerObserver {
         pace.pollEnds(now);
         monitor.batch = batch;
         if (!pollFailed) {
-            monitor.progress.pollReturned();
+            monitor.progress.pollReturned(assignedTopics, now);
         }
+        idle = batch == null && !pollFailed;
+        monitor.lag.pollEnded(now - pollBeganAt);
         int held = monitor.view().held();
         if (batch != null ? batch.isFirstOfItsPoll() : held == 0) {
             monitor.workload.clientPollEnded();
@@ -161,22 +189,29 @@ final class ConsumerEvents implements ConsumerObserver {
     @Override
     public void sought(TopicPartition partition, long offset) {
         DeliveredRecords batch = monitor.batch;
-        if (!sought && batch != null) {
+        if (sought.isEmpty() && batch != null && monitor.workers.latest() == null) {
             batch.forEachRange((delivered, from, to) -> {
                 if (delivered.equals(partition) && from <= offset && offset < to) {
                     monitor.progress.retried(partition, offset, ticker.nanos());
                 }
             });
         }
-        sought = true;
+        sought.add(partition);
+        monitor.resets.sought(partition, offset);
     }
 
     @Override
-    public void soughtToAnEnd(Collection<TopicPartition> partitions) {}
+    public void soughtToAnEnd(Collection<TopicPartition> partitions) {
+        sought.addAll(partitions);
+        monitor.resets.forget(partitions);
+    }
 
     @Override
     public void paused(Collection<TopicPartition> partitions) {
-        monitor.progress.paused(partitions, ticker.nanos());
+        // With workers, these pauses only bound the buffer.
+        if (monitor.workers.latest() == null) {
+            monitor.progress.paused(partitions, ticker.nanos());
+        }
     }
 
     @Override
@@ -186,17 +221,22 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void commitBegins() {
+        commitBeganAt = ticker.nanos();
         outerPhases.push(pace.gap.enter(Phase.COMMIT));
     }
 
     @Override
     public void commitReturned() {
         pace.gap.enter(outerPhases.pop());
+        if (ticker.nanos() - commitBeganAt >= Math.min(HUNG_COMMIT.toNanos(), interval / 2)) {
+            monitor.topics.commitHung(monitor.membership.topics());
+        }
     }
 
     @Override
     public void committed(Map<TopicPartition, OffsetAndMetadata> offsets, long latency) {
         monitor.commits.committed(latency);
+        monitor.progress.committed(offsets.keySet(), ticker.nanos());
         monitor.count(recorder -> recorder.commit(latency));
     }
 
@@ -204,6 +244,7 @@ final class ConsumerEvents implements ConsumerObserver {
     public void commitFailed(CommitFailure kind, Exception exception) {
         long now = ticker.nanos();
         countFailure(kind);
+        monitor.progress.refused(exception, now);
         pace.checkOverrun(now);
         monitor.membership.failed(exception, now);
         monitor.announce();
@@ -229,22 +270,25 @@ final class ConsumerEvents implements ConsumerObserver {
             case REVOKED -> monitor.membership.revoked(partitions, member, now);
             case LOST -> monitor.membership.lost(partitions, now);
         }
-        if (!partitions.isEmpty()) {
-            monitor.backlog.restart();
-        }
         monitor.announce();
     }
 
     @Override
     public void callbackBegins(Change change, Collection<TopicPartition> partitions, ClientQueries client) {
         outerPhases.push(pace.callbackBegins());
+        if (change == Change.ASSIGNED) {
+            monitor.resets.assigned(partitions);
+            monitor.resets.askForCommitted(client, queryTimeout);
+        }
     }
 
     @Override
     public void callbackEnded(Change change, Collection<TopicPartition> partitions) {
         pace.callbackEnds(outerPhases.pop());
         if (change != Change.ASSIGNED) {
-            monitor.progress.givenUp(partitions);
+            // Their batch may end only after this, when the callback comes from inside a commit or a close.
+            sought.addAll(monitor.batch != null ? partitions : List.of());
+            monitor.givenUp(partitions);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
@@ -12,13 +13,14 @@ import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.ConsumerId;
-import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.Phase;
-import io.github.kafkawatchdog.report.Problem;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +29,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConsumerMonitor {
 
-    /** Where a monitor's news goes. */
+    /** How long a departure waits for its container to say why it stopped: closing a client can take far longer. */
+    private static final Duration WAIT_FOR_REASON = Duration.ofSeconds(3);
+
+    /** Where a monitor's events go. */
     public interface Registry {
 
         void announce(WatchdogEvent event);
@@ -40,14 +45,19 @@ public final class ConsumerMonitor {
     final Membership membership;
     final CommitCounter commits = new CommitCounter();
     final Workload workload = new Workload();
-    final Backlog backlog;
+    final LagMonitor lag;
+    final WorkersMonitor workers;
+    final OffsetResets resets;
+    final MissingTopics topics = new MissingTopics();
+    final HangDetector hangs;
+    final @Nullable TransactionTimer transactions;
     final Progress progress;
     final Diagnosis diagnosis;
 
     /** The batch that is out. */
     volatile @Nullable DeliveredRecords batch;
 
-    volatile @Nullable Finding death;
+    volatile @Nullable Death death;
 
     private final ConsumerId id;
     private final Owner owner;
@@ -58,10 +68,14 @@ public final class ConsumerMonitor {
     /** Emptied by whoever fills it, right after. */
     private final Queue<WatchdogEvent> outbox = new ConcurrentLinkedQueue<>();
 
+    private final AtomicReference<@Nullable Departure> unexplained = new AtomicReference<>();
+
     private volatile Plan plan;
     private volatile @Nullable ConsumerView view;
     private volatile ConsumerMetricsRecorder recorder = ConsumerMetricsRecorder.NONE;
     private volatile @Nullable Long closedAt;
+    private volatile boolean stopping;
+    private volatile long leftAt;
 
     public ConsumerMonitor(
             ConsumerId id,
@@ -79,7 +93,12 @@ public final class ConsumerMonitor {
         this.registry = registry;
         this.ticker = ticker;
         this.pace = new PollGapMonitor(this, plan, now);
-        this.backlog = new Backlog(plan.settings().window(), plan.client().maxPollRecords());
+        this.lag = new LagMonitor(this, plan.settings().window(), now);
+        this.workers = new WorkersMonitor(() -> view().workers());
+        this.resets = new OffsetResets(metrics, plan.settings().window(), now);
+        this.hangs = new HangDetector(plan.client().interval());
+        Duration transaction = plan.traits().transactionTimeout();
+        this.transactions = transaction != null ? new TransactionTimer(transaction, pace.warnShare()) : null;
         this.progress = new Progress(plan.settings().window().dividedBy(2));
         this.readings = new Readings(this);
         this.membership = new Membership(id, plan.client(), metrics, witness(), outbox, now);
@@ -95,7 +114,7 @@ public final class ConsumerMonitor {
 
             @Override
             public String advice(Cause cause, Phase phase) {
-                return diagnosis.advice(cause, phase);
+                return diagnosis.advice(cause, phase, readings.group(true, ticker.nanos()), progress.refusal());
             }
         };
     }
@@ -131,9 +150,44 @@ public final class ConsumerMonitor {
         diagnosis.follow(next);
     }
 
+    /** The container is about to close this consumer, and will then say why. Its departure waits for that. */
+    public void containerIsStopping() {
+        stopping = true;
+    }
+
     /** The container has stopped this consumer on an error. It stays listed, as dead, until it is retired. */
-    public void died(String why, boolean restartHelps) {
-        death = new Finding(Problem.DEAD, why, restartHelps);
+    public void died(Death reported) {
+        death = readings.refine(reported);
+    }
+
+    /** The stop was asked for after all. */
+    public void stoppedOnRequest() {
+        death = null;
+    }
+
+    /** Records the departure of a consumer that its container closed, now that the reason is known. */
+    public void stopExplained() {
+        stopping = false;
+        Departure closed = unexplained.getAndSet(null);
+        if (closed != null) {
+            Death reason = death;
+            outbox.add(reason != null ? diagnosis.explain(closed, reason) : closed);
+            announce();
+        }
+    }
+
+    /** The pause of these partitions is the sleep that the listener asked for with {@code nack}. */
+    public void pausedForNack(Collection<TopicPartition> partitions) {
+        progress.pausedForNack(partitions);
+    }
+
+    boolean isPauseWanted(TopicPartition partition) {
+        return progress.isPausedForNack(partition) || owner.isPauseRequested(partition);
+    }
+
+    void givenUp(Collection<TopicPartition> partitions) {
+        progress.givenUp(partitions);
+        resets.forget(partitions);
     }
 
     public boolean isDead() {
@@ -144,7 +198,9 @@ public final class ConsumerMonitor {
         recorder = meters;
     }
 
+    /** The consumer is retired. A departure that still waits for its reason is counted first. */
     public void closeMeters() {
+        stopExplained();
         count(ConsumerMetricsRecorder::close);
     }
 
@@ -165,8 +221,15 @@ public final class ConsumerMonitor {
         long now = ticker.nanos();
         batch = null;
         workload.polled(false, 0);
-        progress.givenUp(membership.report(now).assignment());
-        membership.left(uncommitted, now);
+        givenUp(membership.lastAssignment());
+        Departure departure = membership.left(uncommitted, now);
+        if (departure != null) {
+            leftAt = now;
+            unexplained.set(departure);
+        }
+        if (!stopping) {
+            stopExplained();
+        }
         announce();
         if (closed) {
             closedAt = now;
@@ -191,10 +254,18 @@ public final class ConsumerMonitor {
         long now = ticker.nanos();
         if (!isClosed()) {
             membership.tick(now);
+            workers.tick(lag.cost);
             pace.tick(now);
-            progress.excuse(owner::isPauseRequested, now);
+            progress.excuse(this::isPauseWanted, now);
+            hangs.tick(pace.slowCall(now), now);
+            if (transactions != null) {
+                transactions.tick(readings.inHand(), pace.thread(), pace.gap.current(now), now);
+            }
         }
-        diagnosis.update(readings.snapshot(now), readings, now, outbox);
+        if (unexplained.get() != null && now - leftAt >= WAIT_FOR_REASON.toNanos()) {
+            stopExplained();
+        }
+        diagnosis.update(readings.snapshot(now), readings, outbox);
         announce();
     }
 

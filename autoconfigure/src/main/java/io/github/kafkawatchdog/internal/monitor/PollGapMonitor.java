@@ -1,7 +1,10 @@
 package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
+import io.github.kafkawatchdog.internal.client.WorkersView;
+import io.github.kafkawatchdog.internal.membership.PollLimit;
 import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.support.ThreadActivity;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,7 @@ final class PollGapMonitor {
     private volatile @Nullable Thread thread;
 
     private volatile @Nullable Sighting sighting;
+    private volatile @Nullable Sighting workerSighting;
     private volatile long lastPollTook;
     private long pollBeganAt;
 
@@ -89,22 +93,103 @@ final class PollGapMonitor {
         return Math.max(0, gap.current(now) - sleep);
     }
 
+    /** The gap at which the consumer loses its membership, as things stand. */
     long limit(long now) {
         KeepAliveStatus polls = monitor.view().keepAlive();
         if (polls == null || gap.inPoll()) {
             return clientLimit();
         }
-        // The watchdog cannot poll while the container is blocked inside the client, as in a commit.
         long unpolled = unpolled(now);
-        return unpolled > 0.9 * interval
-                ? Math.min(polls.limit(), gap.current(now) - unpolled + interval)
-                : polls.limit();
+        long lastPolledAt = gap.current(now) - unpolled;
+        if (polls.isAutomatic()) {
+            return lastPolledAt + clientLimit();
+        }
+        // The watchdog cannot poll while the container is blocked inside the client, as in a commit.
+        return unpolled > 0.9 * interval ? Math.min(polls.limit(), lastPolledAt + interval) : polls.limit();
+    }
+
+    /** The limit that {@code warn-at} is a share of. Automatic keep-alive can end at any time, so it adds nothing. */
+    long assuredLimit(long now) {
+        return isAutomatic() ? clientLimit() : limit(now);
     }
 
     /** The limit of an ordinary gap. */
     long usualLimit() {
         KeepAliveStatus polls = monitor.view().keepAlive();
-        return polls != null ? polls.limit() : interval;
+        return polls != null && !polls.isAutomatic() ? polls.limit() : interval;
+    }
+
+    /** How long a worker's call may take before health is {@code DOWN}. */
+    long workerLimit() {
+        return Math.max(interval, monitor.plan().settings().keepAlive().toNanos());
+    }
+
+    /** The gap over its limit. Once past {@code warn-at}, automatic keep-alive holds it between that and 1. */
+    double ratio(long now) {
+        double ratio = (double) current(now) / assuredLimit(now);
+        return isAutomatic() && ratio >= warnShare
+                ? Math.max(warnShare, Math.min(ratio, (double) unpolled(now) / clientLimit()))
+                : ratio;
+    }
+
+    private boolean isAutomatic() {
+        KeepAliveStatus polls = monitor.view().keepAlive();
+        return polls != null && polls.isAutomatic();
+    }
+
+    /** Returns the gap in progress if it has reached {@code warn-at}, or else the longest of the workers' calls if that has. */
+    @Nullable
+    SlowCall slowCall(long now) {
+        long length = current(now);
+        long warnAt = warnAt(assuredLimit(now));
+        Thread polling = thread;
+        if (length < warnAt || polling == null || !monitor.membership.isSubscribed()) {
+            return slowWorker(now);
+        }
+        KeepAliveStatus polls = gap.inPoll() ? null : monitor.view().keepAlive();
+        long limit = limit(now);
+        return new SlowCall(
+                setting(polls, limit, polling),
+                length,
+                warnAt,
+                limit,
+                isKeptAlive(),
+                polls != null ? polls.limit() : limit,
+                phase(now),
+                monitor.readings().recordOfTheConsumer(),
+                polling,
+                0);
+    }
+
+    private SlowCall.Setting setting(@Nullable KeepAliveStatus polls, long limit, Thread polling) {
+        if (polls != null && !polls.isAutomatic()) {
+            return limit == polls.limit() ? SlowCall.Setting.KEEP_ALIVE : SlowCall.Setting.INTERVAL;
+        } else if (limit < interval) {
+            return SlowCall.Setting.SESSION;
+        }
+        return polls != null && gap.phase() == Phase.LISTENER && ThreadActivity.isMeasurable(polling)
+                ? SlowCall.Setting.AUTOMATIC_KEEP_ALIVE
+                : SlowCall.Setting.INTERVAL;
+    }
+
+    private @Nullable SlowCall slowWorker(long now) {
+        WorkersView.Call call = monitor.workers.longestCall();
+        long limit = workerLimit();
+        if (call == null || now - call.startedAt() < warnAt(limit)) {
+            return null;
+        }
+        Sighting last = workerSighting;
+        return new SlowCall(
+                limit > interval ? SlowCall.Setting.KEEP_ALIVE : SlowCall.Setting.INTERVAL,
+                now - call.startedAt(),
+                warnAt(limit),
+                limit,
+                false,
+                limit,
+                last != null && last.at - call.startedAt() > 0 ? last.seen : Phase.LISTENER,
+                WorkersMonitor.inHand(call),
+                call.thread(),
+                call.worker());
     }
 
     double warnShare() {
@@ -136,7 +221,12 @@ final class PollGapMonitor {
         // The slow call may have returned a moment ago.
         Sighting last = sightingInThisGap(now);
         Phase phase = last != null ? last.seen : gap.phase();
-        monitor.membership.overran(gap.current(now), unpolled, givenUp ? usualLimit() : interval, givenUp, phase, now);
+        long limit = polls != null && givenUp ? polls.limit() : interval;
+        PollLimit kind = givenUp ? PollLimit.KEEP_ALIVE : PollLimit.INTERVAL;
+        if (!givenUp && isAutomatic() && phase == Phase.LISTENER) {
+            kind = PollLimit.INTERVAL_WITHOUT_WORK;
+        }
+        monitor.membership.overran(gap.current(now), unpolled, limit, kind, phase, now);
         return unpolled >= interval;
     }
 
@@ -145,7 +235,7 @@ final class PollGapMonitor {
         return interval - Math.min(Math.max(heartbeat, lastPollTook), interval / 10);
     }
 
-    /** The watchdog's thread takes its turn. */
+    /** Called regularly, on the watchdog's thread. */
     void tick(long now) {
         gap.look(now, warnAt(interval) / 4, () -> refine(Phase.POLL) != Phase.POLL);
         if (checkOverrun(now)) {
@@ -156,9 +246,15 @@ final class PollGapMonitor {
         boolean due = last == null
                 || last.entered != gap.phase()
                 || now - last.at >= Math.max(interval / 10, BETWEEN_SIGHTINGS);
-        if (due && current(now) >= warnAt(limit(now))) {
+        if (due && current(now) >= warnAt(assuredLimit(now))) {
             Phase entered = gap.phase();
             sighting = new Sighting(now, entered, refine(entered));
+        }
+        SlowCall worker = slowWorker(now);
+        Sighting seen = workerSighting;
+        if (worker != null && (seen == null || now - seen.at >= Math.max(interval / 10, BETWEEN_SIGHTINGS))) {
+            workerSighting =
+                    new Sighting(now, Phase.LISTENER, new ThreadReport(worker.thread()).refine(Phase.LISTENER));
         }
     }
 

@@ -2,13 +2,21 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.support.Formats;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.RecordDeserializationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /** Notices a consumer that polls and gets nowhere. Bounded by the number of partitions that it owns. */
@@ -16,46 +24,109 @@ public final class Progress {
 
     private static final int ATTEMPTS = 3;
 
-    private record Streak(String what, long since, long lastAt, int count) {
-        Streak again(String now, long at) {
-            return new Streak(now, since, at, count + 1);
+    /** How long polls must succeed before a refusal counts as over: the client does not meet it at every poll. */
+    private static final long REFUSAL_OVER = Duration.ofSeconds(10).toNanos();
+
+    /** A topic that may not be described is refused only at each refresh of the metadata: by default, every 5 minutes. */
+    private static final long TOPIC_REFUSAL_OVER = Duration.ofMinutes(6).toNanos();
+
+    /** The ways to get nowhere. */
+    public enum Kind {
+        /** The broker refuses a right. The subject names it, as {@code READ on topic orders}. */
+        NOT_AUTHORIZED,
+        /** The broker refuses the credentials. The subject is the exception's class. */
+        NOT_AUTHENTICATED,
+        /** A record cannot be deserialized. The subject is its partition and offset. */
+        UNREADABLE,
+        /** Every poll throws. The subject is the exception's class. */
+        POLL_FAILS,
+        /** One record is retried. The subject is its partition and offset. */
+        RETRIED,
+        /** Partitions stay paused. The subject lists them. */
+        PAUSED
+    }
+
+    /** The same failure {@code count} times, from the tick {@code since} to the tick {@code lastAt}. */
+    public record Stall(Kind kind, String subject, int count, long since, long lastAt) {
+
+        static Stall after(@Nullable Stall before, Kind kind, String subject, long now) {
+            return before == null
+                    ? new Stall(kind, subject, 1, now, now)
+                    : new Stall(kind, subject, before.count + 1, before.since, now);
         }
     }
 
     private final long patience;
     private final Map<TopicPartition, Long> pausedSince = new ConcurrentHashMap<>();
-    private final Map<TopicPartition, Streak> retries = new ConcurrentHashMap<>();
-    private volatile @Nullable Streak failures;
+    private final Set<TopicPartition> nacked = ConcurrentHashMap.newKeySet();
+    private final Map<TopicPartition, Stall> retries = new ConcurrentHashMap<>();
+    private volatile @Nullable Stall failures;
+    private volatile @Nullable Stall refusals;
+    private @Nullable Long acceptedSince;
+    private Set<String> refusedTopics = Set.of();
 
     /** Takes how long a consumer may get nowhere before it counts as stalled. */
     public Progress(Duration patience) {
         this.patience = patience.toNanos();
     }
 
-    public void pollReturned() {
+    /** Takes the topics that the consumer has partitions of, which are asked for only after a refusal. */
+    public void pollReturned(Supplier<Set<String>> assignedTopics, long now) {
         if (failures != null) {
             failures = null;
+        }
+        if (refusals != null) {
+            acceptedSince = acceptedSince != null ? acceptedSince : now;
+            boolean readsThem = assignedTopics.get().containsAll(refusedTopics);
+            if (now - acceptedSince >= (readsThem ? Math.min(patience, REFUSAL_OVER) : TOPIC_REFUSAL_OVER)) {
+                refusals = null;
+            }
         }
     }
 
     /** Keeps the exception's class only: its message may quote a record. */
     public void pollThrew(RuntimeException exception, long now) {
-        String what = exception.getClass().getName();
         if (exception instanceof RecordDeserializationException bad) {
-            what += " at " + bad.topicPartition() + "@" + bad.offset();
+            failures = Stall.after(failures, Kind.UNREADABLE, bad.topicPartition() + "@" + bad.offset(), now);
+        } else if (!refused(exception, now)) {
+            failures =
+                    Stall.after(failures, Kind.POLL_FAILS, exception.getClass().getName(), now);
         }
-        Streak before = failures;
-        failures = before == null ? new Streak(what, now, now, 1) : before.again(what, now);
+    }
+
+    /** Takes note of the exception of a poll or a commit if it is the broker's refusal, and returns whether it is. */
+    public boolean refused(Throwable exception, long now) {
+        String type = exception.getClass().getSimpleName();
+        if (exception instanceof TopicAuthorizationException topics) {
+            String names = String.join(", ", new TreeSet<>(topics.unauthorizedTopics()));
+            refusals = Stall.after(refusals, Kind.NOT_AUTHORIZED, "READ on topic " + names, now);
+        } else if (exception instanceof GroupAuthorizationException group && group.groupId() != null) {
+            refusals = Stall.after(refusals, Kind.NOT_AUTHORIZED, "READ on group " + group.groupId(), now);
+        } else if (exception instanceof AuthorizationException) {
+            refusals = Stall.after(refusals, Kind.NOT_AUTHORIZED, "READ on its group and topics", now);
+        } else if (exception instanceof AuthenticationException) {
+            refusals = Stall.after(refusals, Kind.NOT_AUTHENTICATED, type, now);
+        } else {
+            return false;
+        }
+        acceptedSince = null;
+        refusedTopics =
+                exception instanceof TopicAuthorizationException topics ? topics.unauthorizedTopics() : Set.of();
+        return true;
+    }
+
+    /** The broker's latest refusal, unless polls have succeeded for a while since. */
+    public @Nullable Stall refusal() {
+        return refusals;
     }
 
     /** The record that was in hand is to come again. */
     public void retried(TopicPartition partition, long offset, long now) {
-        String what = partition + "@" + offset;
+        String record = partition + "@" + offset;
         retries.compute(
                 partition,
-                (key, before) -> before != null && before.what.equals(what)
-                        ? before.again(what, now)
-                        : new Streak(what, now, now, 1));
+                (key, before) -> Stall.after(
+                        before != null && before.subject.equals(record) ? before : null, Kind.RETRIED, record, now));
     }
 
     /** Records of the partition went through with no seek. */
@@ -63,21 +134,43 @@ public final class Progress {
         retries.remove(partition);
     }
 
+    /** A commit on a paused partition shows that acks still arrive. The container pauses all partitions for them. */
+    public void committed(Collection<TopicPartition> partitions, long now) {
+        if (hasPauses() && partitions.stream().anyMatch(pausedSince::containsKey)) {
+            pausedSince.replaceAll((partition, since) -> now);
+        }
+    }
+
     public void paused(Collection<TopicPartition> partitions, long now) {
         partitions.forEach(partition -> pausedSince.putIfAbsent(partition, now));
     }
 
+    /** The pause of these partitions is the sleep that the listener asked for with {@code nack}. */
+    public void pausedForNack(Collection<TopicPartition> partitions) {
+        nacked.addAll(partitions);
+    }
+
+    public boolean isPausedForNack(TopicPartition partition) {
+        return nacked.contains(partition);
+    }
+
     public void resumed(Collection<TopicPartition> partitions) {
         partitions.forEach(pausedSince::remove);
+        partitions.forEach(nacked::remove);
     }
 
     public boolean hasPauses() {
         return !pausedSince.isEmpty();
     }
 
+    boolean hasUnwantedPause(Predicate<TopicPartition> wanted) {
+        return hasPauses() && !pausedSince.keySet().stream().allMatch(wanted);
+    }
+
     /** Under {@code group.protocol=consumer}, a partition can be paused after its revocation, and go unresumed. */
     public void stillPaused(Collection<TopicPartition> partitions) {
         pausedSince.keySet().retainAll(partitions);
+        nacked.retainAll(partitions);
     }
 
     public void givenUp(Collection<TopicPartition> partitions) {
@@ -86,34 +179,47 @@ public final class Progress {
     }
 
     /** Restarts the clock of each pause that someone asked for, so that only the time after a resume counts. */
-    public void excuse(Predicate<TopicPartition> pauseRequested, long now) {
-        pausedSince.replaceAll((partition, since) -> pauseRequested.test(partition) ? now : since);
+    public void excuse(Predicate<TopicPartition> wanted, long now) {
+        pausedSince.replaceAll((partition, since) -> wanted.test(partition) ? now : since);
+        // The sleep of a nack is part of the retry: a record that is always nacked stays one stall.
+        for (TopicPartition partition : nacked) {
+            retries.computeIfPresent(partition, (key, it) -> new Stall(it.kind, it.subject, it.count, it.since, now));
+        }
     }
 
     /** Returns why the consumer is stalled, if it is. */
-    public @Nullable String stall(long now) {
-        Streak failing = failures;
-        if (failing != null && isLong(failing)) {
-            return "poll() has thrown %d times in a row for %s, last %s"
-                    .formatted(failing.count, Formats.time(now - failing.since), failing.what);
+    public @Nullable Stall stall(long now) {
+        Stall refused = refusals;
+        if (refused != null) {
+            return refused;
         }
-        for (Streak retry : retries.values()) {
+        Stall failing = failures;
+        if (failing != null && isLong(failing)) {
+            return failing;
+        }
+        for (Stall retry : retries.values()) {
             if (isLong(retry) && now - retry.lastAt < patience) {
-                return "%s has come back %d times in %s"
-                        .formatted(retry.what, retry.count, Formats.time(now - retry.since));
+                return retry;
             }
         }
-        List<TopicPartition> paused = pausedSince.entrySet().stream()
-                .filter(entry -> now - entry.getValue() >= patience)
-                .map(Map.Entry::getKey)
-                .toList();
-        return paused.isEmpty()
-                ? null
-                : "%s paused for over %s though the container was not asked to pause: acks are outstanding, a retry never ends, or a resume was missed"
-                        .formatted(Formats.partitions(Formats.sorted(paused)), Formats.time(patience));
+        return hasPauses() ? longPause(now) : null;
     }
 
-    private boolean isLong(Streak streak) {
-        return streak.count >= ATTEMPTS && streak.lastAt - streak.since >= patience;
+    private @Nullable Stall longPause(long now) {
+        List<TopicPartition> paused = new ArrayList<>();
+        long longest = 0;
+        for (Map.Entry<TopicPartition, Long> pause : pausedSince.entrySet()) {
+            if (now - pause.getValue() >= patience) {
+                paused.add(pause.getKey());
+                longest = Math.max(longest, now - pause.getValue());
+            }
+        }
+        return paused.isEmpty()
+                ? null
+                : new Stall(Kind.PAUSED, Formats.partitions(Formats.sorted(paused)), 1, now - longest, now);
+    }
+
+    boolean isLong(Stall stall) {
+        return stall.count >= ATTEMPTS && stall.lastAt - stall.since >= patience;
     }
 }

@@ -61,4 +61,10 @@ public final class ThreadReport {
         }
         return List.copyOf(lines);
     }
+
+    @SuppressWarnings("deprecation") // threadId() needs Java 19
+    static boolean isDeadlocked(Thread thread) {
+        long[] deadlocked = ManagementFactory.getThreadMXBean().findDeadlockedThreads();
+        return deadlocked != null && Arrays.stream(deadlocked).anyMatch(id -> id == thread.getId());
+    }
 }

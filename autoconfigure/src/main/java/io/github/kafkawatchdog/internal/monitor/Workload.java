@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.monitor;
 
-/** The work on the records of one client poll, and what a record costs. Written by the consumer's thread alone. */
+/** The work on the records of one client poll, and what a record costs. One thread writes; any may read. */
 public final class Workload {
 
     /** The weight that earlier batches keep in the cost a record. */
@@ -9,11 +9,8 @@ public final class Workload {
     private double recentWork;
     private double recentRecords;
     private long pollWork;
-    private int pollRecords;
-    private int pollCalls;
     private volatile long uncut;
     private volatile long recordCost;
-    private volatile long handled;
     private volatile int held;
 
     /** A batch has ended, with {@code stillHeld} records of its client poll to come. */
@@ -22,10 +19,7 @@ public final class Workload {
             recentWork = recentWork * MEMORY + (double) work;
             recentRecords = recentRecords * MEMORY + records;
             recordCost = (long) (recentWork / recentRecords);
-            handled = handled() + records;
             pollWork += work;
-            pollRecords += records;
-            pollCalls++;
             uncut = pollWork;
         }
         held = stillHeld;
@@ -34,8 +28,6 @@ public final class Workload {
     /** The next records, if any, come from a new client poll. */
     public void clientPollEnded() {
         pollWork = 0;
-        pollRecords = 0;
-        pollCalls = 0;
         uncut = 0;
     }
 
@@ -51,15 +43,6 @@ public final class Workload {
 
     public long recordCost() {
         return recordCost;
-    }
-
-    /** The cost a record in this client poll, net of each call's fixed cost; zero until a few were handled. */
-    public long netRecordCost(long fixedCost) {
-        return pollRecords < 5 ? 0 : Math.max(0, pollWork - pollCalls * fixedCost) / pollRecords;
-    }
-
-    public long handled() {
-        return handled;
     }
 
     public int held() {

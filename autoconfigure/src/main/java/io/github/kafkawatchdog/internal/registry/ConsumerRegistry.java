@@ -193,6 +193,7 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
     public void retire(ConsumerMonitor monitor) {
         if (consumers.remove(monitor) != null) {
             monitor.closeMeters();
+            history.retired(monitor.id());
         }
     }
 

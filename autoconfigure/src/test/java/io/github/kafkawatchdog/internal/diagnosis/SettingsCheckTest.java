@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.internal.monitor.ConsumerSnapshot;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,7 +34,7 @@ class SettingsCheckTest {
         assertThat(SettingsCheck.atStart(plan(Map.of("heartbeat.interval.ms", 15_001), null)))
                 .singleElement()
                 .asString()
-                .contains("Use 15000 or less");
+                .contains("to 15000 or less");
     }
 
     @Test
@@ -47,20 +49,37 @@ class SettingsCheckTest {
 
     @Test
     void aFullPollOverHalfTheIntervalGetsTheSizeThatFits() {
-        ClientSettings client = ClientSettings.from(Map.of("max.poll.records", 2000));
+        Plan plan = plan(Map.of("max.poll.records", 2000), null);
 
-        assertThat(SettingsCheck.onCost(client, 75 * MILLI, 0)).isNull();
-        assertThat(SettingsCheck.onCost(client, 150 * MILLI, 0)).contains("takes 300s", "max.poll.records=1000 ");
-        assertThat(SettingsCheck.onCost(client, 150 * MILLI, 30_000 * MILLI)).contains("max.poll.records=800 ");
-        assertThat(SettingsCheck.onCost(client, MILLI, 200_000 * MILLI))
+        assertThat(SettingsCheck.onCost("orders", plan, 75 * MILLI, 0)).isNull();
+        assertThat(SettingsCheck.onCost("orders", plan, 150 * MILLI, 0))
+                .contains("takes 300s", "max.poll.records to 1000 ");
+        assertThat(SettingsCheck.onCost("orders", plan, 150 * MILLI, 30_000 * MILLI))
+                .contains("max.poll.records to 800 ");
+        assertThat(SettingsCheck.onCost("orders", plan, MILLI, 200_000 * MILLI))
                 .as("no size would fit")
                 .isNull();
+    }
+
+    @Test
+    void theCostOfARecordIsNeverThatOfAColdJvmsFirstCalls() {
+        PollSizeCheck check = new PollSizeCheck(Duration.ofSeconds(4));
+
+        assertThat(check.batchEnded(10, 3000 * MILLI, 0, true)).isZero();
+        assertThat(check.batchEnded(1, 40 * MILLI, 0, true)).isZero();
+        assertThat(check.batchEnded(150, 300 * MILLI, 0, false)).isZero();
+        assertThat(check.batchEnded(150, 300 * MILLI, 0, true)).isEqualTo(2 * MILLI);
     }
 
     @ParameterizedTest
     @EnumSource
     void theAdviceForAPollTimeoutNeverMentionsTheSession(Phase phase) {
-        assertThat(new Advice(plan(Map.of(), null)).on(Cause.POLL_TIMEOUT, phase))
+        assertThat(new Advice(plan(Map.of(), null))
+                        .on(
+                                Cause.POLL_TIMEOUT,
+                                phase,
+                                new ConsumerSnapshot.Group(true, Set.of("orders"), Set.of()),
+                                null))
                 .isNotBlank()
                 .doesNotContainIgnoringCase("session");
     }

@@ -12,6 +12,7 @@ import io.github.kafkawatchdog.report.Phase;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.TopicPartition;
@@ -110,7 +111,7 @@ class MembershipTest {
     @CsvSource({"0, POLL_TIMEOUT", "20, UNKNOWN"})
     void aNearMissExplainsOnlyALossThatFollowsIt(int secondsInTheGroup, Cause cause) {
         join("consumer");
-        membership.overran(INTERVAL - SECOND, INTERVAL - SECOND, INTERVAL, false, phase, now);
+        membership.overran(INTERVAL - SECOND, INTERVAL - SECOND, INTERVAL, PollLimit.INTERVAL, phase, now);
         beating(secondsInTheGroup, 5);
         membership.lost(OWNED, now);
         membership.pollEnded(now);
@@ -136,6 +137,20 @@ class MembershipTest {
         assertThat(departure().cause()).isEqualTo(Cause.UNKNOWN);
         assertThat(departure().uncommitted()).isEqualTo(7);
         assertThat(departure().partitions()).isEqualTo(OWNED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, POLL_TIMEOUT", "-1, GRACEFUL"})
+    void aCloseJustAfterThePollTimerRanOutIsAPollTimeout(int millisPast, Cause cause) {
+        join("classic");
+        beating(300, 3);
+        long gap = INTERVAL + millisPast * SECOND / 1000;
+        membership.overran(gap, gap, INTERVAL, PollLimit.INTERVAL, phase, now);
+
+        membership.leaving();
+        Optional.ofNullable(membership.left(0L, now)).ifPresent(events::add);
+
+        assertThat(departure().cause()).isEqualTo(cause);
     }
 
     private void join(String protocol) {
@@ -183,7 +198,7 @@ class MembershipTest {
         now += SECOND / 10;
         membership.tick(now);
         if (hungSince != null && now - hungSince >= INTERVAL) {
-            membership.overran(now - hungSince, now - hungSince, INTERVAL, false, phase, now);
+            membership.overran(now - hungSince, now - hungSince, INTERVAL, PollLimit.INTERVAL, phase, now);
             membership.stillOverrunning(now);
         }
     }

@@ -37,7 +37,7 @@ class WatchdogMetersTest {
         Consumer<String, String> consumer = ConsumerProxy.around(
                 Calls.consumerProxy((proxy, method, args) -> switch (method.getName()) {
                     case "metrics" -> Map.of();
-                    case "assignment" -> Set.of();
+                    case "assignment", "paused" -> Set.of();
                     case "poll" -> ConsumerRecords.empty();
                     default -> null;
                 }),

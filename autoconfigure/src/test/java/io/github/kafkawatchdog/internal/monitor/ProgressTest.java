@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.junit.jupiter.api.Test;
 
 class ProgressTest {
@@ -27,7 +29,7 @@ class ProgressTest {
         progress.excuse(partition -> true, 500);
 
         assertThat(progress.stall(599)).isNull();
-        assertThat(progress.stall(600)).contains("[orders-0] paused");
+        assertThat(progress.stall(600)).isEqualTo(new Progress.Stall(Progress.Kind.PAUSED, "[orders-0]", 1, 500, 600));
         progress.givenUp(List.of(ORDERS));
         assertThat(progress.stall(600)).isNull();
     }
@@ -39,9 +41,29 @@ class ProgressTest {
         }
 
         assertThat(progress.stall(100))
-                .contains("3 times", "IllegalStateException")
-                .doesNotContain("4111");
-        progress.pollReturned();
+                .isEqualTo(new Progress.Stall(Progress.Kind.POLL_FAILS, "java.lang.IllegalStateException", 3, 0, 100));
+        progress.pollReturned(Set::of, 100);
         assertThat(progress.stall(100)).isNull();
+    }
+
+    @Test
+    void onlyACommitOnAPausedPartitionShowsThatAcksStillArrive() {
+        progress.paused(List.of(ORDERS), 0);
+        progress.committed(List.of(ORDERS), 90);
+        progress.committed(List.of(new TopicPartition("orders", 1)), 180);
+
+        assertThat(progress.stall(189)).isNull();
+        assertThat(progress.stall(190)).isNotNull();
+    }
+
+    @Test
+    void aRefusedTopicIsAStallUntilTheConsumerHasPartitionsOfIt() {
+        progress.pollThrew(new TopicAuthorizationException(Set.of("orders")), 0);
+        progress.pollReturned(Set::of, 10);
+        progress.pollReturned(() -> Set.of("mail"), 1000);
+        assertThat(progress.stall(1000).subject()).isEqualTo("READ on topic orders");
+
+        progress.pollReturned(() -> Set.of("orders"), 1100);
+        assertThat(progress.stall(1100)).isNull();
     }
 }

@@ -106,7 +106,7 @@ class DeadAndStalledTest {
                         new DefaultErrorHandler(new FixedBackOff(100, FixedBackOff.UNLIMITED_ATTEMPTS))))
                 .onRecord(this::failWhileBroken));
 
-        assertStalled(service, scenario.topic().name() + "-0@0 has come back");
+        assertStalled(service, "has retried " + scenario.topic().name() + "-0@0");
 
         broken.set(false);
         assertRecovers(service);
@@ -129,8 +129,7 @@ class DeadAndStalledTest {
                 }))
                 .onRecord(record -> {}));
 
-        assertStalled(
-                service, "RecordDeserializationException at " + scenario.topic().name() + "-0@0");
+        assertStalled(service, "cannot deserialize " + scenario.topic().name() + "-0@0");
     }
 
     @Test
@@ -144,7 +143,7 @@ class DeadAndStalledTest {
                     owed.add(ack);
                 }));
 
-        assertStalled(service, "acks are outstanding");
+        assertStalled(service, "with no commit");
 
         owed.forEach(Acknowledgment::acknowledge);
         assertRecovers(service);
@@ -155,7 +154,7 @@ class DeadAndStalledTest {
         Service service = start(scenario.service().listener((ConsumerAwareMessageListener<String, String>)
                 (record, consumer) -> consumer.pause(scenario.topic().partitions())));
 
-        assertStalled(service, scenario.topic().partitions() + " paused for over");
+        assertStalled(service, scenario.topic().partitions() + " paused for");
     }
 
     @ParameterizedTest

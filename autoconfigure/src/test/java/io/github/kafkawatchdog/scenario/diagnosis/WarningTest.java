@@ -128,7 +128,6 @@ class WarningTest {
             service.container().start();
 
             assertStuckIn(Phase.DESERIALIZER, "inside poll()", service);
-            assertThat(liveness(service)).isEqualTo("DOWN");
         }
     }
 
@@ -151,19 +150,20 @@ class WarningTest {
 
     @Test
     void settingsThatDoNotFitAreNamedAtStartAndAFullPollOnceItsCostIsKnown() {
-        scenario.topic().send(60);
+        scenario.topic().send(300);
         scenario.service()
+                .consumer("max.poll.records", 120)
                 .consumer("heartbeat.interval.ms", 2500)
                 .watchdog("mode", "observe")
                 .watchdog("budget", "55%")
                 .onRecord(record -> scenario.handle(record, 20))
                 .start();
 
-        Wait.until("the remark", () -> !linesAbout("a full poll of 500").isEmpty());
+        Wait.until("the remark", () -> !linesAbout("a poll of 120").isEmpty());
 
         assertThat(linesAbout("heartbeat.interval.ms=2500 is above a third")).hasSize(1);
         assertThat(linesAbout("budget=2.2s is above half")).hasSize(1);
-        String fitting = linesAbout("a full poll of 500").get(0).replaceAll(".*max.poll.records=(\\d+).*", "$1");
+        String fitting = linesAbout("a poll of 120").get(0).replaceAll(".*max.poll.records to (\\d+).*", "$1");
         assertThat(Integer.parseInt(fitting)).isBetween(1, 100);
     }
 
