@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.client;
 
 import io.github.kafkawatchdog.internal.settings.Owner;
+import io.github.kafkawatchdog.internal.support.ThreadActivity;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,8 @@ public final class PollClock {
     private final Ticker ticker;
     private volatile @Nullable Call call;
     private volatile @Nullable Long sleepingSince;
+    private volatile boolean measurable;
+    private long threadId = -1;
     private long pollBeganAt;
     private long waitingUntil;
 
@@ -47,6 +50,10 @@ public final class PollClock {
 
     /** Time past the poll's timeout went to a deserializer or an interceptor, and the client counts it. */
     public void pollEnds(long now) {
+        if (Thread.currentThread().getId() != threadId) {
+            threadId = Thread.currentThread().getId();
+            measurable = ThreadActivity.isMeasurable(Thread.currentThread());
+        }
         sleepingSince = null;
         call = new Call(Thread.currentThread(), now - waitingUntil > 0 ? waitingUntil : now, now - pollBeganAt);
     }
@@ -61,6 +68,11 @@ public final class PollClock {
     /** Returns null inside a poll, and before the first. */
     public @Nullable Call call() {
         return call;
+    }
+
+    /** Whether the thread that polled last can show that it works. */
+    public boolean hasMeasurableThread() {
+        return measurable;
     }
 
     /** The time since the application's last poll; zero inside one. */

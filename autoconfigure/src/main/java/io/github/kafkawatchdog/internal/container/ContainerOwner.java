@@ -113,7 +113,7 @@ final class ContainerOwner implements WorkersOwner {
     @Override
     public boolean retriesBatchIfThisCommitFails() {
         return traits.batchListener()
-                && !ContainerTraits.hasManualAcks(properties)
+                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL_IMMEDIATE
                 && ContainerTraits.transactionManager(properties) == null
                 && isContainersOwnCall();
     }

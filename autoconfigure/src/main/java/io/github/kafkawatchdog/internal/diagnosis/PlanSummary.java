@@ -3,6 +3,8 @@ package io.github.kafkawatchdog.internal.diagnosis;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Formats;
+import io.github.kafkawatchdog.internal.support.ThreadActivity;
+import java.time.Duration;
 
 /** The line that says what the watchdog does for one consumer. */
 final class PlanSummary {
@@ -17,10 +19,24 @@ final class PlanSummary {
                         plan.client().interval().toMillis(),
                         Formats.time(settings.budget()),
                         Formats.time(settings.warnAt()),
-                        plan.keepsAlive() ? Formats.time(settings.keepAlive()) : "off");
+                        keepAlive(plan));
+    }
+
+    private static String keepAlive(Plan plan) {
+        if (!plan.keepsAliveAutomatically()) {
+            Duration keepAlive = plan.settings().keepAlive();
+            return keepAlive.isZero() ? "off" : Formats.time(keepAlive);
+        }
+        // A container's consumer is bound on its own thread.
+        return !plan.traits().container() || ThreadActivity.isMeasurable(Thread.currentThread())
+                ? "automatic (a slow batch stays in its group while its thread works)"
+                : "off (a virtual thread cannot show that it works; set keep-alive to keep a slow batch in its group)";
     }
 
     private static String dispatch(Plan plan) {
+        if (plan.hasWorkers()) {
+            return "Protected: the consumer keeps polling while workers call the listener (%s).".formatted(plan.why());
+        }
         return switch (plan.dispatch()) {
             case CUT ->
                 "Protected: the consumer polls between records, after %s of work."

@@ -1,7 +1,6 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
-import io.github.kafkawatchdog.internal.client.PausedPolls;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
@@ -10,6 +9,7 @@ import io.github.kafkawatchdog.report.InHand;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -22,27 +22,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stands between a client and the code that polls it, and delivers each client poll a part at a time.
  *
- * <p>Whatever the client returns goes into {@link HeldRecords} before anything else can happen, so no exception loses
- * it. Between two parts the client is polled with its partitions paused. This class decides which records go out and
+ * <p>Between two parts the client is polled with its partitions paused. This class decides which records go out and
  * when, and tells {@link OffsetTracker}; what that means for positions and commits is the tracker's to say.
  *
  * <p>Like the client, this class is for one thread at a time.
  */
 public final class Dispatcher<K, V> {
 
-    /** A paused poll may wait for this share of the work before it, so that a rebalance gets its answers. */
-    private static final int LINGER_SHARE = 200;
-
     /** While the group rebalances, cuts come this many times as often. */
     private static final int HURRY = 10;
 
     private final Consumer<K, V> client;
     private final OffsetTracker offsets;
-    private final StartOffsetCommitter startOffsets;
+
     private final ConsumerContext context;
     private final HeldRecords<K, V> held;
     private final RetryOrder retries = new RetryOrder();
-    private final PausedPolls<K, V> pausedPolls;
+    private final ClientPolls<K, V> polls;
     private final HandBacks handBacks;
     private final Slicer<K, V> slicer;
     private final Runnable onCut = this::cut;
@@ -50,22 +46,16 @@ public final class Dispatcher<K, V> {
     private volatile @Nullable Batch<K, V> batch;
     private volatile int heldCount;
     private boolean mustRewind;
-    private boolean mustNotHold;
-    private boolean explainedWhole;
-    private @Nullable Long joiningSince;
 
     public Dispatcher(
             Consumer<K, V> client, OffsetTracker offsets, StartOffsetCommitter startOffsets, ConsumerContext context) {
         this.client = client;
         this.offsets = offsets;
-        this.startOffsets = startOffsets;
+
         this.context = context;
         this.held = new HeldRecords<>(client, offsets);
-        this.pausedPolls = new PausedPolls<>(client, context.plan().client());
-        this.handBacks = new HandBacks(offsets, context, () -> {
-            alignIfCommitsInBackground();
-            cut();
-        });
+        this.polls = new ClientPolls<>(client, held, startOffsets, context);
+        this.handBacks = new HandBacks(offsets, context, onCut);
         this.slicer = new Slicer<>(context, handBacks);
     }
 
@@ -77,7 +67,11 @@ public final class Dispatcher<K, V> {
      */
     public void endBatch(long work, boolean overran) {
         mustRewind |= overran;
+        Batch<K, V> ended = batch;
         slicer.worked(seal(false), work);
+        if (ended instanceof Slice<K, V> slice) {
+            slicer.remember(slice, work, overran);
+        }
         offsets.finished();
         heldCount = held.count();
         alignIfCommitsInBackground();
@@ -91,13 +85,13 @@ public final class Dispatcher<K, V> {
      */
     public ConsumerRecords<K, V> poll(Duration timeout, long work, Function<Duration, ConsumerRecords<K, V>> fetch) {
         try {
-            pausedPolls.resume();
+            polls.pauses.resume();
             if (mustRewind) {
                 held.rewind();
                 mustRewind = false;
             }
             if (held.count() == 0 && needsOwnPoll(work)) {
-                pollPaused(Duration.ZERO);
+                polls.pollPaused(Duration.ZERO);
             }
             return held.count() > 0 ? pollWhileHolding(timeout, work, fetch) : fetchAfresh(timeout, fetch);
         } finally {
@@ -112,12 +106,11 @@ public final class Dispatcher<K, V> {
     }
 
     private ConsumerRecords<K, V> fetchAfresh(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
-        ConsumerRecords<K, V> polled = fetch.apply(timeout);
-        take(polled);
+        ConsumerRecords<K, V> polled = polls.fetch(() -> fetch.apply(timeout));
         if (held.count() == 0) {
             return polled;
         }
-        ConsumerRecords<K, V> served = serve(Set.of(), polled);
+        ConsumerRecords<K, V> served = serve(Set.of(), polled, false);
         return context.plan().dispatch() == Dispatch.OBSERVED ? new ObservedBatch<>(polled) : served;
     }
 
@@ -127,68 +120,27 @@ public final class Dispatcher<K, V> {
         boolean ready = held.anyOutside(paused);
         if (ready && Thread.currentThread().isInterrupted()) {
             // The client would throw. Without the watchdog, these records would have gone out before this poll.
-            mustNotHold = true;
-            return serve(paused, null);
+            return serve(paused, null, true);
         }
         Duration wait = ready ? retries.timeToWait(held, paused, context.ticker()) : timeout;
         if (ready && wait.isZero()) {
-            return stayInGroup(Duration.ofNanos(work / LINGER_SHARE), timeout)
-                    ? serve(client.paused(), null)
-                    : ConsumerRecords.empty();
+            return polls.stayInGroup(work, timeout) ? serve(client.paused(), null, false) : ConsumerRecords.empty();
         }
         // What is held cannot go out yet. It stays, since the broker may not have it any more, and the rest is fetched.
-        alignIfAutoCommit();
-        pausedPolls.pollExcept(held.partitions(), () -> take(fetch.apply(shorter(wait, timeout))));
+        polls.fetchOthers(() -> fetch.apply(Collections.min(List.of(wait, timeout))));
         paused = client.paused();
         return retries.timeToWait(held, paused, context.ticker()).isZero()
-                ? serve(paused, null)
+                ? serve(paused, null, false)
                 : ConsumerRecords.empty();
-    }
-
-    /** Polls paused, and returns whether records may go out now. */
-    private boolean stayInGroup(Duration linger, Duration timeout) {
-        long start = context.ticker().nanos();
-        pollPaused(shorter(linger, timeout));
-        // A slice would hold up each step of a rebalance, so a prompt one is seen through first.
-        while (context.plan().dispatch() == Dispatch.SLICED && isJoiningPromptly() && held.count() > 0) {
-            if (Duration.ofNanos(context.ticker().nanos() - start).compareTo(timeout) >= 0) {
-                return false;
-            }
-            pollPaused(Duration.ofMillis(20));
-        }
-        return true;
-    }
-
-    private boolean isJoiningPromptly() {
-        long now = context.ticker().nanos();
-        joiningSince = !context.joins().checkJoining() ? null : joiningSince != null ? joiningSince : (Long) now;
-        return joiningSince != null && now - joiningSince < context.plan().rebalanceRound();
     }
 
     /** Restarts the client's clock and answers a rebalance, without fetching. */
     public void pollPaused(Duration timeout) {
-        alignIfAutoCommit();
-        pausedPolls.poll(timeout, this::take);
+        polls.pollPaused(timeout);
     }
 
-    private void take(@Nullable ConsumerRecords<K, V> polled) {
-        if (polled == null || polled.isEmpty()) { // a mocked client returns null
-            return;
-        }
-        held.add(polled);
-        if (context.plan().dispatch() != Dispatch.OBSERVED && !startOffsets.makeResumable(polled.partitions())) {
-            mustNotHold = true;
-            if (!explainedWhole) {
-                explainedWhole = true;
-                context.observer()
-                        .notice(
-                                "A poll goes out whole, as without the watchdog, while its group has no committed offset for a partition: under this auto.offset.reset, a restart would skip any records held back.");
-            }
-        }
-        context.observer().fetched(polled);
-    }
-
-    private ConsumerRecords<K, V> serve(Set<TopicPartition> paused, @Nullable ConsumerRecords<K, V> polled) {
+    private ConsumerRecords<K, V> serve(
+            Set<TopicPartition> paused, @Nullable ConsumerRecords<K, V> polled, boolean all) {
         List<Batch.Part<K, V>> parts = new ArrayList<>(held.all().size());
         for (PartitionRecords<K, V> records : held.all()) {
             if (records.held() > 0 && !paused.contains(records.partition)) {
@@ -200,8 +152,7 @@ public final class Dispatcher<K, V> {
         }
         retries.arrange(parts);
         Plan plan = context.plan();
-        boolean whole = mustNotHold || plan.dispatch() == Dispatch.OBSERVED;
-        mustNotHold = false;
+        boolean whole = polls.mustDeliverAll() || all || plan.dispatch() == Dispatch.OBSERVED;
         Batch<K, V> served;
         if (plan.dispatch() == Dispatch.CUT && !whole) {
             long cutAfter = context.joins().checkJoining() ? plan.cutAfter() / HURRY : plan.cutAfter();
@@ -256,11 +207,9 @@ public final class Dispatcher<K, V> {
         return ended.size();
     }
 
-    /** Auto-commit reads the client's own positions: in its polls, at an assignment by hand, and at close. */
+    /** Call it before the client may auto-commit outside a poll. */
     public void alignIfAutoCommit() {
-        if (context.plan().client().autoCommit()) {
-            held.alignClient();
-        }
+        polls.alignIfAutoCommit();
     }
 
     private void alignIfCommitsInBackground() {
@@ -289,12 +238,12 @@ public final class Dispatcher<K, V> {
     }
 
     public void pausedOrResumed(Collection<TopicPartition> partitions, boolean paused) {
-        pausedPolls.disown(partitions);
+        polls.pauses.disown(partitions);
         slicer.paused(paused);
     }
 
     public Set<TopicPartition> paused() {
-        return pausedPolls.pausedByOthers();
+        return polls.pauses.pausedByOthers();
     }
 
     public void groupMetadataAsked() {
@@ -303,8 +252,7 @@ public final class Dispatcher<K, V> {
 
     /** The user's assigned callback has returned. */
     public void assigned(Collection<TopicPartition> partitions) {
-        joiningSince = null;
-        pausedPolls.assigned(partitions);
+        polls.assigned(partitions);
     }
 
     /** The user's revoked or lost callback has returned, or an assignment by hand has dropped these partitions. */
@@ -335,6 +283,11 @@ public final class Dispatcher<K, V> {
         return current == null || current.partitions().stream().anyMatch(partitions);
     }
 
+    /** Any thread may ask. */
+    public boolean hasBatch() {
+        return batch != null;
+    }
+
     /** As of the last poll. Any thread may ask. */
     public int held() {
         return heldCount;
@@ -348,9 +301,5 @@ public final class Dispatcher<K, V> {
 
     public long fixedCost() {
         return slicer.fixedCost();
-    }
-
-    private static Duration shorter(Duration one, Duration other) {
-        return one.compareTo(other) < 0 ? one : other;
     }
 }

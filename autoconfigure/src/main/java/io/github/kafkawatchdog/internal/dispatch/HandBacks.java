@@ -40,6 +40,7 @@ final class HandBacks {
     private long slices;
     private boolean anyYielded;
     private boolean mayHold;
+    private boolean checked;
     private boolean sendsOffsetsItself;
 
     HandBacks(OffsetTracker offsets, ConsumerContext context, Runnable onHandBack) {
@@ -82,12 +83,22 @@ final class HandBacks {
         Plan plan = context.plan();
         if (plan.dispatch() == Dispatch.OBSERVED) {
             return "this consumer is only observed (" + plan.why() + ")";
+        } else if (plan.client().commitsInBackground()) {
+            return "auto-commit under group.protocol=consumer may already have committed the whole batch";
         } else if (thread != Thread.currentThread()) {
             return "it is not running on the thread that polled";
         } else if (sendsOffsetsItself) {
             return "the listener reads groupMetadata(), so it may send the end of its batch to a transaction itself";
         }
         return plan.traits().whyNoHandBack();
+    }
+
+    /** Says at the first use, and not only in the first slowdown, if a listener's list is of no use. */
+    void checkOnce(List<?> items, Slice<?, ?> slice) {
+        if (!checked && RecordPlace.ofEach(new ArrayList<>(items), slice) == null) {
+            explain(SafeBreak.NOT_THE_POLLED_OBJECTS);
+        }
+        checked = true;
     }
 
     /** The first call for a slice says no, so that every slice makes progress. */

@@ -39,6 +39,9 @@ public final class SafeBreak<T> implements Iterator<T> {
             return new SafeBreak<>(slice, withoutHandedBack(items, slice));
         }
         String whyNever = handBacks.whyNever();
+        if (whyNever == null && slice != null && items instanceof List<T> list) {
+            handBacks.checkOnce(list, slice);
+        }
         if (whyNever != null) {
             handBacks.explain(whyNever);
         }

@@ -11,8 +11,6 @@ import java.util.Arrays;
  * cost is fixed and slices grow again. They grow in steps, and a step that the last call does not prove safe needs
  * several calls of about the same length.
  *
- * <p>A call that outlasts the interval costs the membership, so its records come again. The slow ones may sit together
- * anywhere among them, and quick calls prove nothing until they have all passed.
  */
 public final class SliceSizer {
 
@@ -30,7 +28,6 @@ public final class SliceSizer {
     private final long target;
     private final long interval;
     private final long joinLimit;
-    private final int firstSize;
 
     // The last calls, newest first.
     private final long[] times = new long[REMEMBERED];
@@ -41,14 +38,12 @@ public final class SliceSizer {
     private double fixed;
     private boolean triedSeveral;
     private boolean steppedUp;
-    private int suspects;
 
     public SliceSizer(long target, long interval, long joinLimit) {
         this.target = target;
         this.interval = interval;
         this.joinLimit = joinLimit;
-        this.firstSize = (int) Math.max(2, Math.min(MOST_AT_FIRST, interval / GUESSED_RECORD_COST));
-        this.size = firstSize;
+        this.size = (int) Math.max(2, Math.min(MOST_AT_FIRST, interval / GUESSED_RECORD_COST));
     }
 
     public int size() {
@@ -64,17 +59,13 @@ public final class SliceSizer {
         if (nanos > target + fixed) {
             size = (int) Math.max(1, Math.min(size, count * (target + fixed) / nanos));
         }
-        if (nanos >= interval) {
-            suspects = Math.max(suspects, count);
-            size = Math.min(size, firstSize);
-        }
     }
 
     public void completed(int count, long nanos) {
         remember(count, Math.max(1, nanos));
         estimateFixedCost();
-        suspects = nanos >= interval ? Math.max(suspects, count) : Math.max(0, suspects - count);
-        double next = suspects > 0 ? Math.min(firstSize, inProportion()) : inProportion();
+
+        double next = inProportion();
         boolean steady = false;
         if (times[0] > target / 2) {
             steady = calls >= STEADY_CALLS && shortest(STEADY_CALLS) >= 0.9 * longest(STEADY_CALLS);

@@ -12,6 +12,7 @@ final class Slicer<K, V> {
     private final ConsumerContext context;
     private final HandBacks handBacks;
     private final SliceSizer sizer;
+    private final SlowRanges slowRanges;
 
     private int count;
     private long work;
@@ -26,6 +27,7 @@ final class Slicer<K, V> {
                 plan.sliceTarget(),
                 plan.client().interval().toNanos(),
                 plan.client().limitWhileJoining().toNanos());
+        this.slowRanges = new SlowRanges(sizer.size());
     }
 
     /** Delivers everything. */
@@ -43,10 +45,12 @@ final class Slicer<K, V> {
         int most = context.plan().traits().onePartitionASlice() ? 1 : parts.size();
         int used = 0;
         while (used < most && room > 0) {
-            Batch.Part<K, V> part = parts.get(used++);
-            int taken = Math.min(room, part.source.held());
+            Batch.Part<K, V> part = parts.get(used);
+            int wanted = Math.min(room, part.source.held());
+            int taken = slowRanges.allowed(part.source, wanted, used == 0);
             part.deliverUpTo(part.from + taken);
-            room -= taken;
+            used += taken > 0 ? 1 : 0;
+            room = taken < wanted || slowRanges.covers(part.source, part.from) ? 0 : room - taken;
         }
         return new Slice<>(used == parts.size() ? parts : parts.subList(0, used), polled, handBacks);
     }
@@ -57,6 +61,13 @@ final class Slicer<K, V> {
         work += nanos;
         if (!paused) {
             learn();
+        }
+    }
+
+    /** Notes a slice whose records may come again because it took so long. */
+    void remember(Slice<K, V> slice, long nanos, boolean overran) {
+        if (overran || nanos >= context.plan().client().interval().toNanos() * 3 / 4) {
+            slowRanges.add(slice);
         }
     }
 

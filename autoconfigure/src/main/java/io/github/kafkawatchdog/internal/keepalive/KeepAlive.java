@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeepAlive implements KeepAliveStatus {
 
-    /** The share of the interval that a call may use first. Until then a rebalance waits for it, and repeats nothing. */
+    /** The share of the interval that a call may use first, where keep-alive is set. Until then a rebalance waits for it, and repeats nothing. */
     private static final double START_AT = 0.7;
 
     private static final Duration BETWEEN_POLLS = Duration.ofMillis(80);
@@ -27,6 +27,7 @@ public final class KeepAlive implements KeepAliveStatus {
     private final Executor threads;
     private final Runnable rest;
     private final HeartbeatSilence pulse;
+    private final @Nullable WorkingCallRule automatic;
     private final long limit;
     private final long interval;
     private final AtomicBoolean running = new AtomicBoolean();
@@ -36,7 +37,12 @@ public final class KeepAlive implements KeepAliveStatus {
     private record Poll(long gapNumber, long at, boolean last) {}
 
     public KeepAlive(SharedClient<?, ?> client, Duration limit, Duration interval, Ticker ticker, Executor threads) {
-        this(client, limit, interval, ticker, threads, () -> LockSupport.parkNanos(BETWEEN_POLLS.toNanos()));
+        this(client, limit, interval, ticker, threads, KeepAlive::rest);
+    }
+
+    /** Keeps alive only what the rule allows. */
+    public KeepAlive(SharedClient<?, ?> client, WorkingCallRule automatic, Ticker ticker, Executor threads) {
+        this(client, automatic, ticker, threads, KeepAlive::rest);
     }
 
     KeepAlive(
@@ -46,6 +52,22 @@ public final class KeepAlive implements KeepAliveStatus {
             Ticker ticker,
             Executor threads,
             Runnable rest) {
+        this(client, null, limit, interval, ticker, threads, rest);
+    }
+
+    KeepAlive(SharedClient<?, ?> client, WorkingCallRule automatic, Ticker ticker, Executor threads, Runnable rest) {
+        this(client, automatic, automatic.limit(), client.settings().interval(), ticker, threads, rest);
+    }
+
+    private KeepAlive(
+            SharedClient<?, ?> client,
+            @Nullable WorkingCallRule automatic,
+            Duration limit,
+            Duration interval,
+            Ticker ticker,
+            Executor threads,
+            Runnable rest) {
+        this.automatic = automatic;
         this.client = client;
         this.ticker = ticker;
         this.threads = threads;
@@ -55,9 +77,13 @@ public final class KeepAlive implements KeepAliveStatus {
         this.interval = interval.toNanos();
     }
 
+    private static void rest() {
+        LockSupport.parkNanos(BETWEEN_POLLS.toNanos());
+    }
+
     @Override
     public boolean isAutomatic() {
-        return false;
+        return automatic != null;
     }
 
     @Override
@@ -97,9 +123,11 @@ public final class KeepAlive implements KeepAliveStatus {
         ClientSettings settings = client.settings();
         long silence = Math.min(call, pulse.silence(now));
         midJoin = settings.isClassic() && silence >= settings.session().toNanos() / 2;
-        boolean due = silence >= START_AT * settings.limitWhileJoining().toNanos()
-                || call >= START_AT * clientLimit
-                || call >= limit - interval;
+        boolean due = automatic != null
+                ? automatic.isDue(now, silence, clientLimit, sinceLastPoll(now), midJoin)
+                : silence >= START_AT * settings.limitWhileJoining().toNanos()
+                        || call >= START_AT * clientLimit
+                        || call >= limit - interval;
         if (due && mayPoll(call) && running.compareAndSet(false, true)) {
             boolean started = false;
             try {
@@ -119,7 +147,11 @@ public final class KeepAlive implements KeepAliveStatus {
     }
 
     private void pollUntilOver(long gapNumber, LongUnaryOperator callTime) {
-        BooleanSupplier wanted = () -> mayPoll(callTime.applyAsLong(ticker.nanos()));
+        BooleanSupplier wanted = () -> {
+            long now = ticker.nanos();
+            return mayPoll(callTime.applyAsLong(now))
+                    && (automatic == null || automatic.isWanted(now, sinceLastPoll(now), midJoin));
+        };
         Runnable polled = () -> {
             long now = ticker.nanos();
             lastPoll = new Poll(gapNumber, now, callTime.applyAsLong(now) >= limit - interval);

@@ -62,7 +62,7 @@ public final class Committer {
     public void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable Duration timeout) {
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
         try {
-            send(prepare(explicit), explicit != null, timeout);
+            send(prepare(explicit, requested == null), explicit != null, timeout);
         } catch (CommitFailedException evicted) {
             // Retrying the batch could take minutes, on partitions that are no longer this member's.
             if (!keepsRefused() || !owner.retriesBatchIfThisCommitFails()) {
@@ -76,7 +76,7 @@ public final class Committer {
             @Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable OffsetCommitCallback users) {
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
         // A copy, since the caller may reuse its map before the answer comes.
-        Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>(prepare(explicit));
+        Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>(prepare(explicit, requested == null));
         long start = ticker.nanos();
         OffsetCommitCallback callback = (committed, exception) -> {
             completed(sent, exception, start);
@@ -104,8 +104,11 @@ public final class Committer {
         }
     }
 
-    private Map<TopicPartition, OffsetAndMetadata> prepare(@Nullable Map<TopicPartition, OffsetAndMetadata> explicit) {
-        Commit commit = explicit != null ? offsets.prepare(explicit, inAssignedCallback) : offsets.preparePositions();
+    private Map<TopicPartition, OffsetAndMetadata> prepare(
+            @Nullable Map<TopicPartition, OffsetAndMetadata> explicit, boolean arePositions) {
+        Commit commit = explicit != null
+                ? offsets.prepare(explicit, arePositions || inAssignedCallback)
+                : offsets.preparePositions();
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();
         }
@@ -228,7 +231,7 @@ public final class Committer {
         try {
             Map<TopicPartition, OffsetAndMetadata> positions = positions();
             positions.keySet().retainAll(Set.copyOf(revoked));
-            Map<TopicPartition, OffsetAndMetadata> allowed = prepare(positions);
+            Map<TopicPartition, OffsetAndMetadata> allowed = prepare(positions, true);
             Wakeups.runDeferring(client, () -> send(allowed, true, patience()));
         } catch (KafkaException counted) {
             // As when the client's own auto-commit fails, the next owner repeats these records.

@@ -95,14 +95,14 @@ public final class OffsetTracker {
     }
 
     /** Decides a commit of the application's, and counts it as sent. */
-    synchronized Commit prepare(Map<TopicPartition, OffsetAndMetadata> requested, boolean inAssignedCallback) {
+    synchronized Commit prepare(Map<TopicPartition, OffsetAndMetadata> requested, boolean arePositions) {
         hasCommitted = true;
         Map<TopicPartition, OffsetAndMetadata> offsets = requested;
         Set<TopicPartition> leftOut = Set.of();
         for (Map.Entry<TopicPartition, OffsetAndMetadata> request : requested.entrySet()) {
             PartitionOffsets entry = partitions.get(request.getKey());
             OffsetAndMetadata asked = request.getValue();
-            OffsetAndMetadata allowed = entry != null ? entry.allow(asked, inAssignedCallback) : asked;
+            OffsetAndMetadata allowed = entry != null ? entry.allow(asked, arePositions) : asked;
             if (!asked.equals(allowed)) {
                 if (offsets == requested) {
                     offsets = new HashMap<>(requested);
@@ -118,10 +118,10 @@ public final class OffsetTracker {
     }
 
     /** Counts a commit of the client's own positions as sent, and returns what is known of them. */
-    synchronized Commit preparePositions() {
+    public synchronized Commit preparePositions() {
         return prepare(
                 collect(entry -> entry.next() != PartitionOffsets.NONE ? new OffsetAndMetadata(entry.next()) : null),
-                false);
+                true);
     }
 
     synchronized void confirmed(Map<TopicPartition, OffsetAndMetadata> offsets) {

@@ -153,11 +153,15 @@ final class PartitionOffsets {
         return !owned || taken ? NONE : working ? unfinishedFrom : next != clientAt ? next : NONE;
     }
 
-    /** Returns what to send for this request, or null to leave the partition out. */
+    /**
+     * Returns what to send for this request, or null to leave the partition out.
+     *
+     * @param isPosition whether the offset was read from the consumer's position, and not from records
+     */
     @Nullable
-    OffsetAndMetadata allow(OffsetAndMetadata asked, boolean inAssignedCallback) {
-        // There a container commits a new partition's first position, which no earlier work bears on.
-        boolean firstPosition = inAssignedCallback && start == NONE;
+    OffsetAndMetadata allow(OffsetAndMetadata asked, boolean isPosition) {
+        // No earlier work bears on a new partition's first position.
+        boolean firstPosition = isPosition && delivered == NONE;
         OffsetAndMetadata offset = firstPosition ? asked : withoutUndelivered(asked);
         if (offset == null) {
             return null;

@@ -205,6 +205,10 @@ public final class ConsumerCallRouter<K, V> {
             subscribed();
             return null;
         }
+        if (parts.context.plan().client().autoCommit()) {
+            // The client commits its positions first.
+            offsets.preparePositions();
+        }
         Set<TopicPartition> dropped = new HashSet<>(client.assignment());
         Calls.forward(client, method, args);
         Set<TopicPartition> assigned = client.assignment();

@@ -8,10 +8,12 @@ import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
+import io.github.kafkawatchdog.internal.keepalive.WorkingCallRule;
 import io.github.kafkawatchdog.internal.offsets.Committer;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
+import io.github.kafkawatchdog.internal.support.ThreadActivity;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -50,20 +52,23 @@ final class ConsumerParts<K, V> implements ConsumerView {
         this.raw = raw;
         this.context = context;
         this.shared = protecting.keepsAlive() ? share() : null;
-        this.keepAlive = shared != null
-                ? new KeepAlive(
-                        shared,
-                        protecting.settings().keepAlive(),
-                        protecting.client().interval(),
-                        context.ticker(),
-                        keepAliveThreads)
-                : null;
+        this.keepAlive = shared != null ? keepAlive(shared, protecting, keepAliveThreads) : null;
         this.client = shared != null ? shared.forContainer() : raw;
         this.committer = new Committer(client, offsets, context);
         this.startOffsets = new StartOffsetCommitter(client, offsets, context);
         this.dispatcher = new Dispatcher<>(client, offsets, startOffsets, context);
         this.queries = new ClientQueries(client, dispatcher::paused, offsets::position);
         this.polls = new Polls<>(context, dispatcher, startOffsets, shared, this, queries);
+    }
+
+    private KeepAlive keepAlive(SharedClient<K, V> client, Plan plan, Executor threads) {
+        if (!plan.keepsAliveAutomatically()) {
+            return new KeepAlive(
+                    client, plan.settings().keepAlive(), plan.client().interval(), context.ticker(), threads);
+        }
+        WorkingCallRule rule = new WorkingCallRule(
+                plan, context.clock()::call, context.joins()::isJoining, new ThreadActivity()::hasRun);
+        return new KeepAlive(client, rule, context.ticker(), threads);
     }
 
     private SharedClient<K, V> share() {
@@ -82,7 +87,7 @@ final class ConsumerParts<K, V> implements ConsumerView {
     }
 
     void checkKeepAlive() {
-        if (keepAlive != null && context.plan().keepsAlive() && polls.isSubscribed()) {
+        if (keepAlive != null && keepAlive() != null && polls.isSubscribed()) {
             keepAlive.check(context.clock()::gap, context.clientLimit());
         }
     }
@@ -119,6 +124,12 @@ final class ConsumerParts<K, V> implements ConsumerView {
 
     @Override
     public @Nullable KeepAliveStatus keepAlive() {
-        return context.plan().keepsAlive() ? keepAlive : null;
+        Plan plan = context.plan();
+        if (!plan.keepsAliveAutomatically()) {
+            return plan.keepsAlive() ? keepAlive : null;
+        }
+        // A container may be retrying an earlier batch. A loop without one has simply stopped polling.
+        boolean working = plan.traits().container() || dispatcher.hasBatch();
+        return working && context.clock().hasMeasurableThread() ? keepAlive : null;
     }
 }

@@ -45,7 +45,8 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
     }
 
     public Plan slicedBecause(String reason) {
-        return new Plan(Dispatch.SLICED, reason, settings, client, traits);
+        // Whether a consumer is shared with keep-alive is settled when it is bound.
+        return new Plan(Dispatch.SLICED, reason, keepsAlive() ? settings : settings.withoutKeepAlive(), client, traits);
     }
 
     /** Where workers are refused, the settings say 1. */
@@ -63,7 +64,15 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
     }
 
     public boolean keepsAlive() {
-        return !hasWorkers() && !settings.keepAlive().isZero();
+        return (!hasWorkers() && !settings.keepAlive().isZero()) || keepsAliveAutomatically();
+    }
+
+    /** No slice can foresee that it will turn slow. A transaction that times out within the interval is lost anyway. */
+    public boolean keepsAliveAutomatically() {
+        Duration transaction = traits.transactionTimeout();
+        return dispatch == Dispatch.SLICED
+                && settings.automaticKeepAlive()
+                && (transaction == null || transaction.compareTo(client.interval()) > 0);
     }
 
     /** Whether a slice's commit may land once its lost partition is back. An explicit keep-alive leaves it out. */

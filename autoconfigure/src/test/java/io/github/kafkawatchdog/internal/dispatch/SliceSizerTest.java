@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntToLongFunction;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -78,27 +77,6 @@ class SliceSizerTest {
         assertThat(run(60, records -> each * records))
                 .filteredOn(call -> call.millis >= 4000)
                 .hasSize(1);
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {2, 130, 486})
-    void slowRecordsThatSitTogetherCostOneEvictionWhereverTheyAre(int firstSlow) {
-        int committed = 0;
-        int evictions = 0;
-        while (committed < 1100) {
-            int records = Math.min(500, sizer.size());
-            long slow = IntStream.range(committed, committed + records)
-                    .filter(offset -> offset >= firstSlow && offset < firstSlow + 16)
-                    .count();
-            sizer.completed(records, (1 + 500 * slow) * MS);
-            if (500 * slow >= 4000) {
-                evictions++;
-            } else {
-                committed += records;
-            }
-        }
-        assertThat(evictions).isEqualTo(1);
-        assertThat(sizer.size()).isGreaterThanOrEqualTo(500);
     }
 
     @ParameterizedTest

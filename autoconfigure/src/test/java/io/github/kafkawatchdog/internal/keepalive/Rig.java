@@ -150,7 +150,7 @@ final class Rig implements SharedClient.Host {
             inCallback.accept(change, partitions);
         } finally {
             if (change != Change.ASSIGNED) {
-                offsets.revoked(partitions);
+                offsets.lost(partitions);
             }
         }
     }

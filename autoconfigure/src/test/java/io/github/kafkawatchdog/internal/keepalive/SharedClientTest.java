@@ -84,6 +84,22 @@ class SharedClientTest {
         assertThat(rig.barredCommits).isEqualTo(2);
     }
 
+    /** Were it booked as a success, nothing would mark that work as uncommitted when the partition is lost. */
+    @Test
+    void aCommitThatIsLeftOutStaysUncommitted() throws InterruptedException {
+        client.fetch(P0);
+        rig.containerPolls();
+        rig.watchdogPolls(() -> client.revoke(P0));
+        container.commitSync(offsets(10, P0));
+        assertThat(rig.offsets.uncommitted()).isEqualTo(10);
+
+        rig.watchdogPolls(() -> client.assign(P0));
+        rig.containerPolls();
+        client.committed.put(P0, 50L);
+        container.commitSync(offsets(10, P0));
+        assertThat(client.committed).containsEntry(P0, 50L);
+    }
+
     @Test
     void anAssignmentByHandLiftsTheBar() throws InterruptedException {
         rig.watchdogPolls(() -> client.revoke(P0));

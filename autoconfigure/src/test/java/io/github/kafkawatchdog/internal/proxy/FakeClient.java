@@ -1,12 +1,12 @@
 package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.testkit.RecordId;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,12 +36,14 @@ final class FakeClient {
     static final long END = 90;
 
     final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
-    final Map<TopicPartition, Long> committed = new HashMap<>();
+    final FakeBroker broker;
+    final Map<TopicPartition, Long> committed;
     final Queue<Runnable> duringNextPoll = new ArrayDeque<>();
     final Set<TopicPartition> paused = new HashSet<>();
     boolean failNextSeek;
     boolean joining;
     int polls;
+    int fetchSize = MAX_POLL_RECORDS;
 
     private final AtomicLong clock;
     private final Random random;
@@ -50,6 +52,12 @@ final class FakeClient {
     private boolean woken;
 
     FakeClient(long seed, boolean autoCommit, AtomicLong clock) {
+        this(new FakeBroker(END, false), seed, autoCommit, clock);
+    }
+
+    FakeClient(FakeBroker broker, long seed, boolean autoCommit, AtomicLong clock) {
+        this.broker = broker;
+        this.committed = broker.committed;
         this.clock = clock;
         this.random = new Random(seed);
         this.autoCommit = autoCommit;
@@ -57,11 +65,11 @@ final class FakeClient {
 
     /** Returns the offset of the first record at or after this one. */
     static long recordAt(long offset) {
-        return offset % 7 == 3 || offset % 7 == 4 ? recordAt(offset + 1) : Math.min(offset, END);
+        return offset % 7 == 3 || offset % 7 == 4 ? recordAt(offset + 1) : offset;
     }
 
     void assign(TopicPartition partition) {
-        if (positions.putIfAbsent(partition, committed.getOrDefault(partition, 0L)) == null) {
+        if (positions.putIfAbsent(partition, broker.startOf(partition)) == null) {
             listener.onPartitionsAssigned(List.of(partition));
         }
     }
@@ -87,6 +95,7 @@ final class FakeClient {
     private Object call(String name, Object[] args) {
         switch (name) {
             case "subscribe" -> listener = (ConsumerRebalanceListener) args[1];
+            case "assign" -> assignByHand((Collection<TopicPartition>) args[0]);
             case "wakeup" -> woken = true;
             case "seek" -> seek((TopicPartition) args[0], (Long) args[1]);
             case "pause" -> ((Collection<TopicPartition>) args[0]).forEach(it -> paused.add(owned(it)));
@@ -106,11 +115,21 @@ final class FakeClient {
             case "position" -> positions.get(owned((TopicPartition) args[0]));
             case "assignment" -> Set.copyOf(positions.keySet());
             case "paused" -> Set.copyOf(paused);
-            case "endOffsets" -> positions.keySet().stream().collect(Collectors.toMap(it -> it, it -> END));
+            case "endOffsets" -> positions.keySet().stream().collect(Collectors.toMap(it -> it, broker::end));
+            case "committed" ->
+                committed.entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, it -> new OffsetAndMetadata(it.getValue())));
             case "metrics" -> Map.of();
             case "groupMetadata" -> null;
             default -> throw new UnsupportedOperationException(name);
         };
+    }
+
+    private void assignByHand(Collection<TopicPartition> partitions) {
+        autoCommit();
+        positions.keySet().retainAll(partitions);
+        paused.retainAll(partitions);
+        partitions.forEach(it -> positions.putIfAbsent(it, broker.startOf(it)));
     }
 
     private void seek(TopicPartition partition, long offset) {
@@ -149,15 +168,21 @@ final class FakeClient {
         fetchable.removeAll(paused);
         Collections.shuffle(fetchable, random);
         Map<TopicPartition, List<ConsumerRecord<String, String>>> records = new LinkedHashMap<>();
-        int room = MAX_POLL_RECORDS;
+        int room = fetchSize;
         for (TopicPartition partition : fetchable) {
-            for (int wanted = 1 + random.nextInt(8); wanted > 0 && room > 0; wanted--, room--) {
+            positions.put(partition, broker.inRange(partition, positions.get(partition)));
+            for (int wanted = fetchSize > MAX_POLL_RECORDS ? fetchSize : 1 + random.nextInt(8);
+                    wanted > 0 && room > 0;
+                    wanted--, room--) {
                 long offset = recordAt(positions.get(partition));
-                if (offset < END) {
+                if (offset < broker.end(partition)) {
+                    broker.fetched.add(new RecordId(partition, offset));
                     records.computeIfAbsent(partition, it -> new ArrayList<>())
                             .add(new ConsumerRecord<>(
-                                    partition.topic(), partition.partition(), offset, "key", "value"));
+                                    partition.topic(), partition.partition(), offset, "key", "value" + offset));
                     positions.put(partition, offset + 1);
+                } else {
+                    break;
                 }
             }
         }

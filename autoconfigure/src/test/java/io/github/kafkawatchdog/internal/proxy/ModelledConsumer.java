@@ -61,6 +61,9 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     private final AtomicLong clock;
     private final Map<TopicPartition, Long> next = new HashMap<>();
     private final Map<TopicPartition, Long> furthest = new HashMap<>();
+    /** Assigned, and neither read nor sought since. Work that was refused earlier may still be committed. */
+    private final Set<TopicPartition> untouched = new HashSet<>();
+
     private final Set<TopicPartition> paused = new HashSet<>();
     private final List<ConsumerRecord<String, String>> yielded = new ArrayList<>();
     private final FakeClient client;
@@ -132,7 +135,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
 
     private void steer(Step step, TopicPartition partition, int argument) {
         if (step == Step.SEEK) {
-            long offset = Math.max(0, next.get(partition) + 2 - argument % 11);
+            long offset = Math.min(FakeClient.END, Math.max(0, next.get(partition) + 2 - argument % 11));
             consumer.seek(partition, offset);
             advance(partition, offset);
         } else if (step == Step.PAUSE) {
@@ -150,6 +153,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
         yielded.clear();
         int pollsBefore = client.polls;
         batch = consumer.poll(Duration.ofMillis(100));
+        startAtTheCommittedOffsets();
         assertThat(client.polls).as("polls of the client").isGreaterThan(pollsBefore);
         assertThat(batch.partitions()).noneMatch(paused::contains);
         if (cut) {
@@ -189,11 +193,13 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     }
 
     private void advance(TopicPartition partition, long offset) {
+        untouched.remove(partition);
         next.put(partition, offset);
         furthest.merge(partition, FakeClient.recordAt(offset), Math::max);
     }
 
     private void commitAndCheck(Runnable commitCall) {
+        startAtTheCommittedOffsets();
         commitCall.run();
         assertCommittedIsTheModel();
     }
@@ -204,7 +210,12 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
                 .isEqualTo(FakeClient.recordAt(offset)));
     }
 
+    private void startAtTheCommittedOffsets() {
+        untouched.forEach(partition -> next.put(partition, client.committed.getOrDefault(partition, 0L)));
+    }
+
     private void check() {
+        startAtTheCommittedOffsets();
         if (watch.plan().client().commitsInBackground()) {
             client.autoCommit();
         }
@@ -245,6 +256,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         partitions.forEach(partition -> advance(partition, client.committed.getOrDefault(partition, 0L)));
+        untouched.addAll(partitions);
     }
 
     @Override
@@ -257,6 +269,7 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
         check();
         partitions.forEach(next::remove);
+        partitions.forEach(untouched::remove);
         partitions.forEach(paused::remove);
     }
 

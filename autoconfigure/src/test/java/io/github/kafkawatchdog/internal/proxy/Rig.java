@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.registry.Meters;
@@ -9,6 +10,7 @@ import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.settings.Traits;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -41,10 +43,21 @@ final class Rig implements AutoCloseable {
 
     ConsumerMonitor bind(boolean batchListener, Map<String, Object> config) {
         return registry.bind(
-                ConsumerProxy.behind(consumer::metrics).proxy(), owner(batchListener), ClientSettings.from(config));
+                ConsumerProxy.behind(consumer::metrics).proxy(),
+                owner(true, batchListener),
+                ClientSettings.from(config));
     }
 
-    private static Owner owner(boolean batchListener) {
+    /** Monitoring that only reports the name of each call. */
+    static ConsumerObserver observer(java.util.function.Consumer<String> calls) {
+        return (ConsumerObserver) Proxy.newProxyInstance(
+                Rig.class.getClassLoader(), new Class<?>[] {ConsumerObserver.class}, (proxy, method, args) -> {
+                    calls.accept(method.getName());
+                    return null;
+                });
+    }
+
+    static Owner owner(boolean container, boolean batchListener) {
         return new Owner() {
             @Override
             public String listener() {
@@ -52,8 +65,14 @@ final class Rig implements AutoCloseable {
             }
 
             @Override
+            public boolean commitsByItself() {
+                return container;
+            }
+
+            @Override
             public Traits traits() {
-                return new Traits(true, batchListener, batchListener ? "a batch listener" : null, false, null, null);
+                return new Traits(
+                        container, batchListener, batchListener ? "a batch listener" : null, false, null, null);
             }
         };
     }

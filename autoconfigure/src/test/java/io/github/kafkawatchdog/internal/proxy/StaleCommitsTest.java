@@ -13,6 +13,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A container commits a batch whose partition has gone since, as it does after a retry. */
 class StaleCommitsTest {
@@ -61,6 +63,31 @@ class StaleCommitsTest {
         commitAfter(() -> client.takeAway(PARTITION, false));
 
         assertThat(client.committed).containsEntry(PARTITION, endOfBatch);
+    }
+
+    /** The first poll after the commit finds the partition back. */
+    @ParameterizedTest(name = "the group is at {0}: {1}")
+    @CsvSource({"0, true", "50, false"})
+    void landsOnceThePartitionIsBackUnlessAnotherMemberHasPassedIt(long groups, boolean lands) {
+        commitAfter(() -> client.takeAway(PARTITION, true));
+        client.committed.put(PARTITION, groups);
+        client.duringNextPoll.add(() -> client.assign(PARTITION));
+
+        long next = consumer.poll(Duration.ZERO).iterator().next().offset();
+        assertThat(client.committed).containsEntry(PARTITION, lands ? endOfBatch : groups);
+        assertThat(next).isEqualTo(FakeClient.recordAt(lands ? endOfBatch : groups));
+    }
+
+    @Test
+    void doesNotUndoAResetOfTheGroupsOffset() {
+        consumer.commitSync(Map.of(PARTITION, new OffsetAndMetadata(endOfBatch)));
+        consumer.poll(Duration.ZERO).forEach(record -> endOfBatch = record.offset() + 1);
+        commitAfter(() -> client.takeAway(PARTITION, true));
+        client.committed.put(PARTITION, 0L);
+        client.duringNextPoll.add(() -> client.assign(PARTITION));
+
+        assertThat(consumer.poll(Duration.ZERO).iterator().next().offset()).isZero();
+        assertThat(client.committed).containsEntry(PARTITION, 0L);
     }
 
     private void commitAfter(Runnable rebalance) {

@@ -55,10 +55,10 @@ class BatchEconomyTest extends Overload {
                 .hasSizeGreaterThanOrEqualTo(8);
     }
 
-    /** Nothing can foresee the first long call, and the container retries it once when its commit fails. */
+    /** Nothing can foresee the long call. */
     @Test
     void slowRecordsThatSitTogetherSpoilOneSliceOnly() {
-        topic.sendTo(0, 4 * FULL_POLL);
+        topic.sendTo(0, 8 * FULL_POLL);
         List<Long> overlong = new CopyOnWriteArrayList<>();
         service()
                 .onBatch(records -> {
@@ -75,7 +75,7 @@ class BatchEconomyTest extends Overload {
                 .start();
 
         scenario.finish().assertSafe();
-        assertThat(overlong).hasSizeBetween(1, 2).containsOnly(overlong.get(0));
+        assertThat(overlong).hasSize(1);
         assertThat(sizes.subList(sizes.size() - 3, sizes.size()))
                 .as("the last calls")
                 .contains(FULL_POLL);

@@ -43,18 +43,6 @@ class EvictionLoopTest extends Overload {
                 .start());
     }
 
-    @Test
-    void aBatchListenerThatTurnsSlowIsEvictedOnceAtMost() {
-        topic.send(1500 + RECORDS);
-        service()
-                .onBatch(records -> scenario.handleAll(records, ledger.handled() < 1500 ? 0 : COST))
-                .start();
-
-        Findings findings = scenario.finish();
-        findings.assertSafe();
-        assertThat(findings.evictions()).hasSizeLessThanOrEqualTo(1);
-    }
-
     @ParameterizedTest
     @EnumSource
     void observingLetsTheEvictionHappen(Kind kind) {

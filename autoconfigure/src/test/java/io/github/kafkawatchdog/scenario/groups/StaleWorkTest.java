@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -46,7 +47,7 @@ class StaleWorkTest {
             hang.end();
             awaitReturnOf(hung);
 
-            assertNothingAfter(running, listener);
+            assertNothingAfter(running);
             scenario.finish().assertSafe();
         }
     }
@@ -72,7 +73,7 @@ class StaleWorkTest {
         cutOff.network().restore();
         awaitReturnOf(cutOff);
 
-        assertNothingAfter(Wait.result(lastBeforeLoss), listener);
+        assertNothingAfter(Wait.result(lastBeforeLoss));
         scenario.finish().assertSafe();
     }
 
@@ -82,14 +83,20 @@ class StaleWorkTest {
     void aBatchRetriedAcrossAnEvictionDoesNotMoveTheNewOwnersOffsetsBack(Protocol protocol) {
         scenario.topic().send(800);
         try (Hang hang = new Hang()) {
-            Service hung = member(protocol, Listener.BATCH, hang::point)
+            AtomicBoolean mustFail = new AtomicBoolean();
+            Service hung = member(protocol, Listener.BATCH, () -> {
+                        hang.point();
+                        if (mustFail.getAndSet(false)) {
+                            throw new IllegalStateException("Fails once");
+                        }
+                    })
                     .bean(new DefaultErrorHandler(new FixedBackOff(1000, FixedBackOff.UNLIMITED_ATTEMPTS)))
                     .start();
             scenario.awaitHandled(30);
             hang.begin();
             takeOver(protocol);
             double commits = hung.metric("kafka_watchdog_commit_duration_seconds_count");
-
+            mustFail.set(true);
             hang.end();
             Wait.until(
                     "the retry's commit", () -> hung.metric("kafka_watchdog_commit_duration_seconds_count") > commits);
@@ -112,11 +119,9 @@ class StaleWorkTest {
         scenario.finish().assertSafe();
     }
 
-    /** The container takes a batch's failed commit for a failure of the batch, and has that same batch retried. */
-    private void assertNothingAfter(int call, Listener listener) {
-        assertThat(calls.subList(call, calls.size()))
-                .containsOnly(calls.get(call))
-                .hasSizeLessThanOrEqualTo(listener == Listener.BATCH ? 2 : 1);
+    /** Not even that call again, though a container takes a batch's failed commit for a failure of the batch. */
+    private void assertNothingAfter(int call) {
+        assertThat(calls).hasSize(call + 1);
     }
 
     private ServiceBuilder member(Protocol protocol, Listener listener, Runnable beforeWork) {

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.testkit.Loops;
 import io.github.kafkawatchdog.testkit.Protocol;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;

@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.testkit.Findings;
 import io.github.kafkawatchdog.testkit.Ledger;
+import io.github.kafkawatchdog.testkit.Loops;
 import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;

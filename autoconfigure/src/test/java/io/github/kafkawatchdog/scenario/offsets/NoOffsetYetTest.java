@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.scenario.offsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.testkit.Loops;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;

@@ -1,10 +1,6 @@
-package io.github.kafkawatchdog.scenario.offsets;
+package io.github.kafkawatchdog.testkit;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
-import io.github.kafkawatchdog.testkit.RecordId;
-import io.github.kafkawatchdog.testkit.Scenario;
-import io.github.kafkawatchdog.testkit.Service;
-import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,13 +13,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** Hand-written loops on a scenario's topic. */
-final class Loops {
+public final class Loops {
 
-    static final Duration POLL = Duration.ofMillis(100);
+    public static final Duration POLL = Duration.ofMillis(100);
 
     private Loops() {}
 
-    static Map<String, Object> config(Scenario scenario, Map<String, Object> changes) {
+    public static Map<String, Object> config(Scenario scenario, Map<String, Object> changes) {
         Map<String, Object> config = new HashMap<>();
         config.put("bootstrap.servers", scenario.broker().address());
         config.put("group.id", scenario.group());
@@ -36,17 +32,17 @@ final class Loops {
         return config;
     }
 
-    static Consumer<String, String> watched(Service service, Map<String, Object> config) {
+    public static Consumer<String, String> watched(Service service, Map<String, Object> config) {
         return service.bean(KafkaWatchdog.class).watch("loop", new KafkaConsumer<>(config), config);
     }
 
     /** Polls until records come. */
-    static ConsumerRecords<String, String> nextBatch(Consumer<String, String> consumer) {
+    public static ConsumerRecords<String, String> nextBatch(Consumer<String, String> consumer) {
         return Wait.patiently("records").until(() -> consumer.poll(POLL), records -> !records.isEmpty());
     }
 
     /** The offset after each partition's last record. */
-    static Map<TopicPartition, OffsetAndMetadata> ends(Iterable<ConsumerRecord<String, String>> records) {
+    public static Map<TopicPartition, OffsetAndMetadata> ends(Iterable<ConsumerRecord<String, String>> records) {
         Map<TopicPartition, OffsetAndMetadata> ends = new HashMap<>();
         records.forEach(it -> ends.put(RecordId.of(it).partition(), new OffsetAndMetadata(it.offset() + 1)));
         return ends;

@@ -1,0 +1,53 @@
+package io.github.kafkawatchdog.scenario.slowdown;
+
+import io.github.kafkawatchdog.KafkaWatchdog;
+import io.github.kafkawatchdog.report.ConsumerReport;
+import io.github.kafkawatchdog.testkit.Ledger;
+import io.github.kafkawatchdog.testkit.Scenario;
+import io.github.kafkawatchdog.testkit.Service;
+import io.github.kafkawatchdog.testkit.ServiceBuilder;
+import io.github.kafkawatchdog.testkit.Topic;
+import io.github.kafkawatchdog.testkit.Wait;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.AutoClose;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/** Quick records, so that slices grow to full polls, and then slow ones. */
+abstract class Slowdown {
+
+    static final int QUICK = 1500;
+
+    @AutoClose
+    final Scenario scenario = new Scenario();
+
+    final Topic topic = scenario.topic();
+    final Ledger ledger = scenario.ledger();
+
+    /** Returns once the listener has been given the slow records, all in one poll. */
+    void warmUpAndSend(Service service, int slow) {
+        topic.send(QUICK);
+        MessageListenerContainer container = service.container();
+        scenario.awaitHandled(QUICK);
+        container.pause();
+        Wait.until("the pause", container::isContainerPaused);
+        topic.send(slow);
+        container.resume();
+    }
+
+    ServiceBuilder service() {
+        return scenario.service().property("spring.kafka.listener.poll-timeout", "200ms");
+    }
+
+    static boolean isSlow(ConsumerRecord<String, String> record) {
+        return Topic.number(record) >= QUICK;
+    }
+
+    void work(List<ConsumerRecord<String, String>> records, long slowCost) {
+        records.forEach(record -> scenario.handle(record, isSlow(record) ? slowCost : 0));
+    }
+
+    static ConsumerReport report(Service service) {
+        return service.bean(KafkaWatchdog.class).consumers().get(0);
+    }
+}
