@@ -1,6 +1,6 @@
 /**
- * Internal. Polls a consumer from another thread while one call runs long. This is the only place where two threads
- * share a client, and none of it exists unless {@code keep-alive} is set.
+ * Internal. Polls a consumer from another thread while one call runs long. None of it exists for a consumer that is
+ * cut, unless {@code keep-alive} is set.
  *
  * <p><b>The locking rule.</b> Every call to the client holds {@code SharedClient}'s lock, except {@code wakeup()} and
  * {@code metrics()}, which the client allows from any thread. The same lock guards all that {@code SharedClient} keeps.
