@@ -1,4 +1,4 @@
-/** Internal. Adapts spring-kafka: puts seams into consumer factories, and binds each to its listener container. */
+/** Internal. Adapts spring-kafka: has consumer factories make proxies, and binds each to its listener container. */
 @NullMarked
 package io.github.kafkawatchdog.internal.container;
 

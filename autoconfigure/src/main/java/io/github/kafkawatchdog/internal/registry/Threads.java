@@ -12,7 +12,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The watchdog's threads, each started on first use: one that watches, one that patrols the containers, one that
+ * The watchdog's threads, each started on first use: one that watches, one that looks over the containers, one that
  * publishes events, and with keep-alive, one that times the long calls and one for each call being kept alive.
  */
 final class Threads implements AutoCloseable {
