@@ -5,6 +5,7 @@ import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer as health and the endpoint show it. The released fields {@code why} and {@code uncutGapMs} each have a
@@ -33,6 +34,7 @@ final class ConsumerViews {
                 .millis("timeToDrainMs", work.lag().timeToDrain())
                 .decimal("arrivedPerSecond", work.lag().arrivalRate())
                 .decimal("handledPerSecond", work.lag().handlingRate())
+                .with("workers", workers(work.workers()))
                 .with("coordinator", coordinator(report.group()))
                 .with("commits", commits(report.commits()))
                 .with("settings", report.settings())
@@ -76,6 +78,19 @@ final class ConsumerViews {
                 .label("phase", work.phase())
                 .with("advice", finding.advice())
                 .with("runbook", finding.problem().runbook())
+                .toMap();
+    }
+
+    private static @Nullable Map<String, Object> workers(ConsumerReport.@Nullable Workers workers) {
+        if (workers == null) {
+            return null;
+        }
+        return new View()
+                .with("count", workers.count())
+                .with("busy", workers.busy())
+                .with("waitingRecords", workers.waiting())
+                .with("finishedAheadOfCommit", workers.finishedAheadOfCommit())
+                .with("blockedPartitions", workers.blockedPartitions())
                 .toMap();
     }
 

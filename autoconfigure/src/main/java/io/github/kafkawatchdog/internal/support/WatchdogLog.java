@@ -112,7 +112,7 @@ public final class WatchdogLog {
                         Formats.time(departure.timeOutOfGroup()));
         return departure.cause() == Cause.GRACEFUL
                 ? facts
-                : "%s (so far; its next Rebalanced line has the total) advice=%s runbook=%s"
+                : "%s (so far; if it returns, its Rebalanced line has the total) advice=%s runbook=%s"
                         .formatted(facts, quoted(departure.advice()), Formats.runbook(departure.cause()));
     }
 

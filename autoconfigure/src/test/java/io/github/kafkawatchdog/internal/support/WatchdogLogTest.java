@@ -96,8 +96,8 @@ class WatchdogLogTest {
         assertThat(logged(new Departure(id, NOW, Cause.POLL_TIMEOUT, "gap=4s", "Hurry.", soFar, PARTITIONS, 12L)))
                 .isEqualTo("ERROR Left the group: WHO did not call poll() within max.poll.interval.ms. Up to 12"
                         + " uncommitted records will be delivered again. cause=poll-timeout evidence=\"gap=4s\""
-                        + " partitions=[orders-3] uncommitted=12 out-of-group=370ms (so far; its next Rebalanced line"
-                        + " has the total) advice=\"Hurry.\" runbook=docs/runbook.md#poll-timeout");
+                        + " partitions=[orders-3] uncommitted=12 out-of-group=370ms (so far; if it returns, its"
+                        + " Rebalanced line has the total) advice=\"Hurry.\" runbook=docs/runbook.md#poll-timeout");
         assertThat(logged(new Rebalance(id, NOW, soFar, "return", 5, PARTITIONS, SEVEN_SECONDS)))
                 .isEqualTo("INFO Rebalanced: WHO is back after 7s out of the group, and now owns 1 partition."
                         + " trigger=\"return\" duration=370ms out-of-group=7s generation=5 partitions=[orders-3]");

@@ -73,6 +73,9 @@ class EndpointTest {
                     .containsExactly("rebalance", "warning", "departure");
 
             assertThat(page).startsWith("{\"listeners\":[{\"listener\":\"orders\",\"status\":\"DOWN\",\"summary\":");
+            assertThat(JsonPath.<String>read(page, "listeners[0].summary"))
+                    .contains("orders", "max.poll.interval.ms")
+                    .doesNotContain("gap=");
             Map<String, Object> problem =
                     JsonPath.read(health, "components.kafkaWatchdog.details.consumers[0].problems[0]");
             assertThat(List.of(problem, JsonPath.read(page, "listeners[0]"), JsonPath.read(detail, "$")))

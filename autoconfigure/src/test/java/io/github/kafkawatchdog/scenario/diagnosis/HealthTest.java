@@ -62,7 +62,8 @@ class HealthTest {
         // The P99 remembers the call for one window after it has ended.
         assertThat(seen).containsExactly("200 UP", "200 DEGRADED", "503 DOWN", "200 DEGRADED", "200 UP");
         assertThat(meanwhile.get("200 DEGRADED")).isEqualTo("members=1 200 UP");
-        assertThat(meanwhile.get("503 DOWN")).endsWith("503 DOWN");
+        // A restart does not cure a call that is only slow, so the liveness group stays up.
+        assertThat(meanwhile.get("503 DOWN")).endsWith("200 UP");
         scenario.finish().assertSafe();
     }
 

@@ -93,6 +93,19 @@ class ModeSwitchTest {
                 .isNotEmpty();
     }
 
+    @Test
+    void aListenerWithWorkersShowsThemAndCannotBeSwitchedToObserve() {
+        Service service =
+                writable().watchdog("workers", 3).onRecord(record -> {}).start();
+        awaitStable(service, 2);
+
+        assertRefused(post(service, "orders", OBSERVE), 409, "workers");
+
+        String detail = actuator(service, "kafkawatchdog/orders").body();
+        assertThat(JsonPath.<String>read(detail, "mode")).isEqualTo("protect");
+        assertThat(JsonPath.<Integer>read(detail, "consumers[0].workers.count")).isEqualTo(3);
+    }
+
     /** The second is how services have long turned an endpoint on, and Boot reads it as unrestricted access. */
     @ParameterizedTest
     @CsvSource({
