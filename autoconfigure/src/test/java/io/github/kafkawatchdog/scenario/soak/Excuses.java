@@ -84,7 +84,8 @@ final class Excuses {
             long busySince = blockingCallAt(end).map(it -> it.time().from()).orElse(end);
             return couldNotCommit(call, busySince, end) ? Excuse.KILLED : Excuse.NONE;
         }
-        if (owned.end() == End.REVOKED && wasRevokedInALongCall(call, end)) {
+        boolean givenUp = owned.end() == End.REVOKED || owned.end() == End.CLOSED && script.hasWorkers();
+        if (givenUp && wasRevokedInALongCall(call, end)) {
             return Excuse.REVOKED_IN_CALL;
         }
         boolean inRetry = call.isRetry() && end < call.time().from();
@@ -109,7 +110,7 @@ final class Excuses {
         return member.fetches().stream().anyMatch(new Period(from, until)::contains);
     }
 
-    /** A rebalance waits for a call until keep-alive begins, or until the wait for workers is over. */
+    /** A rebalance waits for a call until keep-alive begins, or until the wait for workers is over, as does their stop. */
     private boolean wasRevokedInALongCall(Call call, long end) {
         if (script.hasWorkers()) {
             return call.pace() != Pace.USUAL

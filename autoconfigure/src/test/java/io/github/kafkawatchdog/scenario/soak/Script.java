@@ -47,7 +47,7 @@ record Script(
      */
     record Step(Action action, int member, long pauseMillis) {}
 
-    /** 18 consecutive seeds go through every pair of protocol and style. */
+    /** 18 consecutive seeds go through every pair of protocol and style, a third of them with workers. */
     static Script of(long seed, int length) {
         SplittableRandom random = new SplittableRandom(seed);
         Protocol[] protocols = Protocol.values();
@@ -62,11 +62,14 @@ record Script(
         if (random.nextBoolean()) {
             choices.add(Action.RESTART_BROKER);
         }
+        if (style.isBatch()) {
+            choices.addAll(List.of(Action.SLOWDOWN, Action.SLOWDOWN, Action.SLOWDOWN));
+        }
         return new Script(
                 seed,
                 protocols[Math.floorMod(seed, protocols.length)],
                 style,
-                1,
+                Math.floorMod(seed + seed / 3 + seed / 18, 3) == 0 ? WORKERS : 1,
                 random.nextInt(5) == 0,
                 keepAlive,
                 random.nextInt(3) * 0.005,
@@ -106,7 +109,7 @@ record Script(
 
     /** How long a running call holds up a rebalance, at least, before its partitions may be taken. */
     Duration rebalanceWait() {
-        int percent = hasWorkers() ? 40 : keepAlive ? 70 : 90;
+        int percent = hasWorkers() ? 45 : keepAlive ? 70 : 90;
         return INTERVAL.multipliedBy(percent).dividedBy(100);
     }
 
