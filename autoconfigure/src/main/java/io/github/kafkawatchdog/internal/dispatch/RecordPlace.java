@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ record RecordPlace(int part, int index) {
      * back from there on can only cover more than the item's real record, never less.
      */
     static @Nullable List<RecordPlace> ofEach(List<?> items, Slice<?, ?> slice) {
-        Map<@Nullable Object, Queue<RecordPlace>> places = new IdentityHashMap<>();
+        IdentityHashMap<@Nullable Object, Queue<RecordPlace>> places = new IdentityHashMap<>();
         for (int part = 0; part < slice.parts.size(); part++) {
             Batch.Part<?, ?> records = slice.parts.get(part);
             for (int index = records.from; index < slice.firstEnds[part]; index++) {
