@@ -1,6 +1,10 @@
 package io.github.kafkawatchdog.scenario.soak;
 
+import io.github.kafkawatchdog.event.Cause;
+import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Rebalance;
+import io.github.kafkawatchdog.event.Warning;
+import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
 import io.github.kafkawatchdog.scenario.soak.Trace.Period;
 import io.github.kafkawatchdog.testkit.Broker;
@@ -19,8 +23,9 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** Plays a script against a group that always has a backlog. */
+/** Plays a script against a group. Unless the script is calm, there is always a backlog. */
 final class Chaos implements AutoCloseable {
 
     private static final int PARTITIONS = 6;
@@ -51,6 +56,7 @@ final class Chaos implements AutoCloseable {
     }
 
     Outcome play() {
+        send(50);
         topUp();
         while (running.size() < Script.FIRST_MEMBERS) {
             join();
@@ -70,7 +76,14 @@ final class Chaos implements AutoCloseable {
         Trace trace = new Trace(everyone.stream().map(Member::trace).toList(), outages);
         Findings findings = scenario.ledger().findings();
         return new Outcome(
-                script, steps, trace, scenario.topic().sent().size(), rebalances(), findings, Judge.of(script, trace));
+                script,
+                steps,
+                trace,
+                scenario.topic().sent().size(),
+                rebalances(),
+                alarms(),
+                findings,
+                Judge.of(script, trace));
     }
 
     long now() {
@@ -102,6 +115,21 @@ final class Chaos implements AutoCloseable {
             case KILL -> running.remove(step.member()).kill();
             case LONG_CALL -> member.slowTheNextCall(Pace.LONG_CALL, interval * 3 / 2);
             case SLOWDOWN -> member.slowTheNextCall(Pace.SLOWDOWN, random.nextLong(interval * 11 / 10, interval * 4));
+            case BURST -> {
+                scenario.finish();
+                send(script.hasWorkers() ? 400 : 250);
+            }
+            case PAUSE -> {
+                MessageListenerContainer container = member.service().container();
+                container.pause();
+                send(50);
+                Wait.sleep(interval * 9 / 8);
+                container.resume();
+            }
+            case IDLE -> {
+                scenario.finish();
+                Wait.sleep(interval * 9 / 8);
+            }
             case JOIN, RESTART_BROKER -> {}
         }
         return member.service().name();
@@ -115,8 +143,22 @@ final class Chaos implements AutoCloseable {
     }
 
     private void topUp() {
-        int backlog = scenario.topic().sent().size() - scenario.ledger().handled();
-        scenario.topic().sendKeyed(Math.max(0, (script.hasWorkers() ? 1500 : 900) - backlog), script::key);
+        if (!script.isCalm()) {
+            int backlog = scenario.topic().sent().size() - scenario.ledger().handled();
+            send(Math.max(0, (script.hasWorkers() ? 1500 : 900) - backlog));
+        }
+    }
+
+    private void send(int count) {
+        scenario.topic().sendKeyed(count, script::key);
+    }
+
+    private List<WatchdogEvent> alarms() {
+        return everyone.stream()
+                .flatMap(member -> member.service().events(WatchdogEvent.class).stream())
+                .filter(event ->
+                        event instanceof Warning || event instanceof Departure left && left.cause() != Cause.GRACEFUL)
+                .toList();
     }
 
     /** Counts the group's generations, so that a rebalance counts once however many members took part. */

@@ -5,6 +5,7 @@ import static io.github.kafkawatchdog.scenario.soak.Script.Action.KILL;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.LEAVE;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.LONG_CALL;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.RESTART_BROKER;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.SLOWDOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.scenario.soak.Script.Step;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Groups under random joins, leaves, kills, failures, long calls, slowdowns and broker restarts. Nothing may be lost,
  * reordered or committed ahead of its work, and every eviction, repeat and overlap needs its own cause in the script.
+ * Every fourth seed is also played calm, with no fault, and must then raise no alarm.
  *
  * <p>The build runs short scripts. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
  * seed or at {@code -Dsoak.seed}; that alone replays one. {@code -Dsoak.steps} sets their length, and {@code
@@ -36,24 +38,39 @@ import org.junit.jupiter.params.provider.MethodSource;
 @SideBySide
 class ChaosSoakTest {
 
-    private static final List<Script> SHORT = List.of(new Script(
-            1,
-            Protocol.COOPERATIVE,
-            Style.RECORD,
-            1,
-            false,
-            false,
-            0.01,
-            List.of(
+    private static final List<Script> SHORT = List.of(
+            shortScript(
+                    Protocol.COOPERATIVE,
+                    Style.RECORD,
+                    1,
                     new Step(LONG_CALL, 0, 1000),
                     new Step(JOIN, 0, 7000),
                     new Step(LEAVE, 1, 1500),
                     new Step(RESTART_BROKER, 0, 3000),
-                    new Step(KILL, 0, 100))));
+                    new Step(KILL, 0, 100)),
+            shortScript(
+                    Protocol.CONSUMER,
+                    Style.BATCH,
+                    1,
+                    new Step(SLOWDOWN, 0, 5000),
+                    new Step(JOIN, 0, 3000),
+                    new Step(LEAVE, 1, 1000)),
+            shortScript(
+                    Protocol.EAGER,
+                    Style.RECORD,
+                    Script.WORKERS,
+                    new Step(LONG_CALL, 0, 500),
+                    new Step(JOIN, 0, 4000),
+                    new Step(LEAVE, 1, 3000),
+                    new Step(KILL, 0, 100)));
 
     private static final Queue<Script> unpassed = new ConcurrentLinkedQueue<>();
     private static final Queue<Outcome> outcomes = new ConcurrentLinkedQueue<>();
     private static long began;
+
+    private static Script shortScript(Protocol protocol, Style style, int workers, Step... steps) {
+        return new Script(1, protocol, style, workers, false, false, 0.01, List.of(steps));
+    }
 
     static Stream<Script> scripts() {
         if (Long.getLong("soak.seeds") == null && Long.getLong("soak.seed") == null) {
@@ -62,7 +79,8 @@ class ChaosSoakTest {
         long first = Long.getLong("soak.seed", ThreadLocalRandom.current().nextInt(1_000_000));
         return LongStream.range(first, first + Long.getLong("soak.seeds", 1))
                 .mapToObj(seed -> Script.of(seed, Integer.getInteger("soak.steps", 12)))
-                .map(script -> script.withWorkers(Integer.getInteger("soak.workers", script.workers())));
+                .map(script -> script.withWorkers(Integer.getInteger("soak.workers", script.workers())))
+                .flatMap(script -> script.seed() % 4 == 0 ? Stream.of(script, script.calm()) : Stream.of(script));
     }
 
     @ParameterizedTest(name = "{0}")
@@ -95,9 +113,10 @@ class ChaosSoakTest {
     @AfterAll
     static void printTotals() {
         System.out.printf(
-                "Soak totals of %d seeds, %d with workers, in %ds: %s%n  failed: %s%n",
+                "Soak totals of %d scripts, %d with workers and %d calm, in %ds: %s%n  failed: %s%n",
                 outcomes.size(),
                 outcomes.stream().filter(it -> it.script().hasWorkers()).count(),
+                outcomes.stream().filter(it -> it.script().isCalm()).count(),
                 Duration.ofNanos(System.nanoTime() - began).toSeconds(),
                 Outcome.summary(outcomes),
                 unpassed.isEmpty() ? "none" : unpassed);

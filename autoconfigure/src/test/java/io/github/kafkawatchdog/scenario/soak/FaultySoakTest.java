@@ -30,4 +30,15 @@ class FaultySoakTest {
             assertThat(outcome.failures()).isNotEmpty();
         }
     }
+
+    @Test
+    void inACalmScriptItFindsAnAlarm() {
+        Script script = new Script(
+                1, Protocol.EAGER, Style.RECORD, 1, false, false, 0, List.of(new Step(Action.BURST, 0, 4000)));
+
+        try (Chaos chaos =
+                new Chaos(script, service -> service.watchdog("budget", "1%").watchdog("warn-at", "1%"))) {
+            assertThat(chaos.play().failures()).singleElement().asString().startsWith("FALSE_ALARM");
+        }
+    }
 }

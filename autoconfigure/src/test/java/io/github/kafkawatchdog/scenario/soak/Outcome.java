@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.scenario.soak;
 
+import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.scenario.soak.Judge.Check;
 import io.github.kafkawatchdog.scenario.soak.Judge.Fault;
 import io.github.kafkawatchdog.scenario.soak.Script.Action;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  * What came of one script.
  *
  * @param steps when each step was taken, and whom it befell
+ * @param alarms the warnings, and the departures that were not graceful
  * @param findings the test kit's, for loss and for commits ahead of the work
  */
 record Outcome(
@@ -27,6 +29,7 @@ record Outcome(
         Trace trace,
         int records,
         long rebalances,
+        List<WatchdogEvent> alarms,
         Findings findings,
         Judge.Verdict verdict) {
 
@@ -37,10 +40,15 @@ record Outcome(
         List<String> failures = new ArrayList<>();
         add(failures, "LOST", findings.lost());
         add(failures, "COMMITTED_AHEAD", findings.committedAhead());
+        add(failures, "FALSE_ALARM", falseAlarms());
         for (Check check : Check.values()) {
             add(failures, check.name(), faults(check));
         }
         return failures;
+    }
+
+    List<WatchdogEvent> falseAlarms() {
+        return script.isCalm() ? alarms : List.of();
     }
 
     List<String> faults(Check check) {
@@ -84,11 +92,11 @@ record Outcome(
         return """
                 %d records, %d rebalances, %d kills, %d broker restarts, %d long calls, %d slowdowns
                   excused: %d evictions, %d overlaps, repeats %s
-                  faults: %d lost, %d committed ahead, others %s""".formatted(
+                  faults: %d lost, %d committed ahead, %d false alarms, others %s""".formatted(
                         sum(all, Outcome::records),
                         sum(all, Outcome::rebalances),
-                        sum(all, it -> it.count(Action.KILL)),
-                        sum(all, it -> it.count(Action.RESTART_BROKER)),
+                        sum(all, it -> it.script.count(Action.KILL)),
+                        sum(all, it -> it.script.count(Action.RESTART_BROKER)),
                         sum(all, it -> it.count(Pace.LONG_CALL)),
                         sum(all, it -> it.count(Pace.SLOWDOWN)),
                         sum(all, it -> it.verdict.evictions()),
@@ -96,6 +104,7 @@ record Outcome(
                         repeats,
                         sum(all, it -> it.findings.lost().size()),
                         sum(all, it -> it.findings.committedAhead().size()),
+                        sum(all, it -> it.falseAlarms().size()),
                         Stream.of(Check.values())
                                 .map(check -> check + "="
                                         + sum(all, it -> it.faults(check).size()))
@@ -107,10 +116,6 @@ record Outcome(
                 .flatMap(member -> member.calls().stream())
                 .filter(call -> call.pace() == pace)
                 .count();
-    }
-
-    private long count(Action action) {
-        return script.steps().stream().filter(step -> step.action() == action).count();
     }
 
     private static void add(List<String> failures, String check, List<?> found) {

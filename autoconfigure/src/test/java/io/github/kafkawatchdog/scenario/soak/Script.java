@@ -37,7 +37,13 @@ record Script(
         LONG_CALL,
         /** One batch takes from just over one to four intervals, in many short sleeps. */
         SLOWDOWN,
-        RESTART_BROKER
+        RESTART_BROKER,
+        /** Records arrive at once, after the last burst has drained. */
+        BURST,
+        /** One member is paused for longer than the interval, with records waiting. */
+        PAUSE,
+        /** The backlog drains, and nothing arrives for longer than the interval. */
+        IDLE
     }
 
     /**
@@ -76,6 +82,15 @@ record Script(
                 steps(random, choices, length));
     }
 
+    /** The same application in a healthy life of bursts, pauses, idleness, short back-offs and deploys. */
+    Script calm() {
+        List<Action> choices =
+                List.of(Action.JOIN, Action.LEAVE, Action.BURST, Action.BURST, Action.PAUSE, Action.IDLE);
+        List<Step> life = new ArrayList<>(List.of(new Step(Action.BURST, 0, 1000)));
+        life.addAll(steps(new SplittableRandom(seed), choices, steps.size() - 1));
+        return new Script(seed, protocol, style, workers, false, keepAlive, failures, life);
+    }
+
     private static List<Step> steps(SplittableRandom random, List<Action> choices, int length) {
         List<Step> steps = new ArrayList<>();
         int members = FIRST_MEMBERS;
@@ -85,7 +100,7 @@ record Script(
                     + switch (action) {
                         case JOIN -> 1;
                         case LEAVE, KILL -> -1;
-                        case LONG_CALL, SLOWDOWN, RESTART_BROKER -> 0;
+                        case LONG_CALL, SLOWDOWN, RESTART_BROKER, BURST, PAUSE, IDLE -> 0;
                     };
             if (after >= 1 && after <= MOST_MEMBERS) {
                 steps.add(new Step(action, random.nextInt(members), random.nextLong(100, 4000)));
@@ -103,8 +118,17 @@ record Script(
         return workers > 1;
     }
 
+    /** A calm script has no standing backlog and no fault, so the watchdog must raise no alarm. */
+    boolean isCalm() {
+        return count(Action.BURST) > 0;
+    }
+
     boolean restartsTheBroker() {
-        return steps.stream().anyMatch(step -> step.action() == Action.RESTART_BROKER);
+        return count(Action.RESTART_BROKER) > 0;
+    }
+
+    long count(Action action) {
+        return steps.stream().filter(step -> step.action() == action).count();
     }
 
     /** How long a running call holds up a rebalance, at least, before its partitions may be taken. */
@@ -128,6 +152,7 @@ record Script(
         return "seed %d: %s, %s".formatted(seed, protocol, style)
                 + (hasWorkers() ? ", " + workers + " workers" : "")
                 + (staticMembers ? ", static" : "")
-                + (keepAlive ? ", keep-alive" : "");
+                + (keepAlive ? ", keep-alive" : "")
+                + (isCalm() ? ", calm" : "");
     }
 }
