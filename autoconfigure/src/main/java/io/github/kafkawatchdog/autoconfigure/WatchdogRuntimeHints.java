@@ -27,6 +27,8 @@ final class WatchdogRuntimeHints implements RuntimeHintsRegistrar {
                         ConsumerRecords.class,
                         AbstractMessageListenerContainer.class)
                 .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
+        // Workers copy what a container shows to its subclasses only.
+        hints.reflection().registerType(AbstractMessageListenerContainer.class, MemberCategory.INVOKE_DECLARED_METHODS);
         hints.resources().registerPattern(Versions.CLIENT_VERSION_FILE).registerPattern("META-INF/shared.beans");
     }
 }

@@ -10,6 +10,8 @@ public interface WorkersView {
     Snapshot snapshot();
 
     /**
+     * The workers at one moment.
+     *
      * @param workers how many there are
      * @param calls one for each busy worker, the oldest first
      * @param finished records finished since the start

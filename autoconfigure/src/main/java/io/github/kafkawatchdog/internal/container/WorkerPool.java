@@ -74,8 +74,7 @@ final class WorkerPool<K, V> implements WorkersHost {
             }
             return workers;
         } catch (RuntimeException | Error e) {
-            workers.stop();
-            idleEvents.close();
+            workers.cancel();
             throw e;
         }
     }

@@ -87,8 +87,7 @@ final class WorkerSetup<K, V> {
                 settings.workers(),
                 settings.order(),
                 delivery,
-                client.maxPollRecords(),
-                client.interval().dividedBy(2),
+                client,
                 Collections.min(List.of(shutdown, client.limitWhileJoining().dividedBy(2))),
                 properties.isFixTxOffsets());
     }

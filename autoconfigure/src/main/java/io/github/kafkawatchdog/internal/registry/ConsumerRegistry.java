@@ -101,7 +101,7 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
             return bind(proxy, owner, client, workers, warnings);
         } catch (RuntimeException | LinkageError e) {
             if (workers != null) {
-                workers.stop();
+                workers.cancel();
             }
             throw e;
         }

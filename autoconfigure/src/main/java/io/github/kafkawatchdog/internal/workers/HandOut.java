@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.workers;
 
+import io.github.kafkawatchdog.internal.client.WorkersView;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -90,9 +91,18 @@ final class HandOut<K, V> {
         return retryFrom != Integer.MAX_VALUE || acknowledged() == claimed();
     }
 
-    /** The record that the running call began with. */
-    Task<K, V> current() {
-        return tasks.get(oneByOne ? claimed() - 1 : 0);
+    WorkersView.Call view(int worker, Thread thread) {
+        Task<K, V> task = tasks.get(oneByOne ? claimed() - 1 : 0);
+        long firstStartedAt = task.attempt > 1 ? task.firstStartedAt : startedAt;
+        return new WorkersView.Call(
+                worker,
+                thread,
+                partition.id,
+                task.offset,
+                oneByOne ? 1 : tasks.size(),
+                startedAt,
+                task.attempt,
+                firstStartedAt);
     }
 
     /** The offset that the worker would get next, if it had the partition to itself. */

@@ -78,6 +78,7 @@ final class Pump<K, V> {
             lastPollThrew = true;
             throw e;
         }
+        allowWork();
         records.partitions().forEach(id -> add(id, records.records(id)));
         if (records.isEmpty() && plan.commitsPastMarkers()) {
             assignment.advancePastMarkers();
@@ -91,6 +92,19 @@ final class Pump<K, V> {
      */
     boolean lastPollThrew() {
         return lastPollThrew;
+    }
+
+    /**
+     * Workers could go on through the buffer long after the member has been dropped, and overlap with the new owner. So they
+     * stop where the interval would run out, or once the group has been out of reach for half the session.
+     */
+    private void allowWork() {
+        long now = ticker.nanos();
+        long unanswered = commits.unansweredFor(now);
+        long allowed = unanswered < plan.client().session().toNanos() / 2
+                ? plan.client().interval().toNanos()
+                : -1;
+        shared.update(scheduler -> scheduler.runUntil(now + allowed));
     }
 
     private void answerWorkers() {
@@ -126,7 +140,6 @@ final class Pump<K, V> {
 
     /** Runs the container's callback first, since it may seek or commit. */
     void assigned(Collection<TopicPartition> partitions, Runnable callback) {
-        shared.pumpIsBack();
         assignment.add(partitions);
         try {
             callback.run();
@@ -142,7 +155,6 @@ final class Pump<K, V> {
 
     /** Waits for the calls in flight and commits, so that the callback sees what it would without workers. */
     void revoked(Collection<TopicPartition> partitions, Runnable callback) {
-        shared.pumpIsBack();
         try {
             Set<PartitionQueue<K, V>> leaving = withdraw(partitions);
             if (!stopped && !await(() -> shared.noHandOutOf(leaving), plan.revokeWait())) {
@@ -160,7 +172,6 @@ final class Pump<K, V> {
 
     /** Others may own the partitions already, so nothing is waited for or committed. */
     void lost(Collection<TopicPartition> partitions, Runnable callback) {
-        shared.pumpIsBack();
         withdraw(partitions);
         try {
             callback.run();

@@ -22,6 +22,7 @@ final class PumpClient<K, V> {
     private final Consumer<K, V> client;
     private final SharedScheduler<K, V> shared;
     private final AtomicBoolean containerWoke = new AtomicBoolean();
+    private boolean inCallback;
 
     PumpClient(Consumer<K, V> client, SharedScheduler<K, V> shared) {
         this.client = client;
@@ -56,13 +57,29 @@ final class PumpClient<K, V> {
         }
     }
 
+    /**
+     * Runs a rebalance callback, in which no wakeup ends a call. The client would skip the rest of that step, and could keep
+     * partitions that it has reported as revoked.
+     */
+    void inCallback(Runnable callback) {
+        shared.pumpIsBack();
+        inCallback = true;
+        try {
+            callback.run();
+        } finally {
+            inCallback = false;
+        }
+    }
+
     /** Makes a call that only the container's wakeup ends. */
     <T extends @Nullable Object> T call(Function<Consumer<K, V>, T> call) {
         while (true) {
             try {
                 return call.apply(client);
             } catch (WakeupException wakeup) {
-                throwIfWoken();
+                if (!inCallback) {
+                    throwIfWoken();
+                }
             }
         }
     }

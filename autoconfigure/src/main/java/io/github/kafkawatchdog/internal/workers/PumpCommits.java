@@ -13,6 +13,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.OffsetMetadataTooLarge;
+import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /** Sends what the workers have finished to the group. Used on the pump's thread only. */
@@ -32,6 +33,9 @@ final class PumpCommits<K, V> {
     /** The partitions of the one asynchronous commit that has no answer yet. */
     private Set<TopicPartition> inFlight = Set.of();
 
+    /** When the first commit was sent that the group has not answered since. */
+    private @Nullable Long unansweredSince;
+
     private long dueAt;
     private @Nullable KafkaException denied;
 
@@ -47,6 +51,11 @@ final class PumpCommits<K, V> {
         return !inFlight.isEmpty();
     }
 
+    /** How long the group has been out of reach, as far as commits show. */
+    long unansweredFor(long now) {
+        return unansweredSince != null ? now - unansweredSince : 0;
+    }
+
     /** Commits without waiting for the answer, ten times a second at most. */
     void commitIfDue() {
         KafkaException refusal = denied;
@@ -60,13 +69,16 @@ final class PumpCommits<K, V> {
         }
         Map<TopicPartition, OffsetAndMetadata> offsets = changes();
         if (offsets.isEmpty()) {
+            unansweredSince = null;
             return;
         }
+        unansweredSince = unansweredSince != null ? unansweredSince : (Long) ticker.nanos();
         inFlight = Set.copyOf(offsets.keySet());
         dueAt = ticker.nanos() + PERIOD;
         try {
             send(offsets, (answered, failure) -> {
                 inFlight = Set.of();
+                unansweredSince = failure instanceof RetriableException ? unansweredSince : null;
                 host.committed(offsets, failure);
             });
         } catch (RuntimeException e) {

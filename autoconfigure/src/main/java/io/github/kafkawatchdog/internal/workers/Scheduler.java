@@ -40,6 +40,7 @@ final class Scheduler<K, V> {
     private final WorkerPlan plan;
     private final HandOutSizer sizer;
 
+    private long runUntil;
     private long finished;
     private long workNanos;
 
@@ -61,8 +62,16 @@ final class Scheduler<K, V> {
         partition.add(tasks);
     }
 
+    /** Nothing is handed out after this time, by when others may own the partitions. Call it before the first record. */
+    void runUntil(long time) {
+        runUntil = time;
+    }
+
     /** Gives records to a worker that has none. Returns false if there are none for it. */
     boolean handOut(Worker<K, V> worker, long now) {
+        if (now - runUntil > 0) {
+            return false;
+        }
         List<Task<K, V>> tasks = takeRetry(worker);
         if (tasks == null) {
             boolean awaits = !worker.unacknowledged.isEmpty() && now - worker.lastCallEndedAt < ACKNOWLEDGMENT_WAIT;
@@ -90,7 +99,9 @@ final class Scheduler<K, V> {
     /** Takes no more than a worker's share of the keys, and then those keys' further records. */
     private List<Task<K, V>> take(KeyQueue<K, V> first, long floor) {
         PartitionQueue<K, V> partition = first.partition;
-        int size = plan.delivery() == WorkerPlan.Delivery.SINGLE ? 1 : Math.min(sizer.size(), plan.mostInAPoll());
+        int size = plan.delivery() == WorkerPlan.Delivery.SINGLE
+                ? 1
+                : Math.min(sizer.size(), plan.client().maxPollRecords());
         if (size == 1) {
             return List.of(partition.hold(first));
         }
@@ -316,18 +327,8 @@ final class Scheduler<K, V> {
     WorkersView.Snapshot snapshot(IntFunction<Thread> threadOfWorker) {
         List<WorkersView.Call> calls = new ArrayList<>();
         for (Worker<K, V> worker : workers) {
-            HandOut<K, V> handOut = worker.handOut;
-            if (handOut != null) {
-                Task<K, V> task = handOut.current();
-                calls.add(new WorkersView.Call(
-                        worker.number,
-                        threadOfWorker.apply(worker.number),
-                        handOut.partition.id,
-                        task.offset,
-                        plan.delivery() == WorkerPlan.Delivery.BATCH ? handOut.tasks.size() : 1,
-                        handOut.startedAt,
-                        task.attempt,
-                        task.attempt > 1 ? task.firstStartedAt : handOut.startedAt));
+            if (worker.handOut != null) {
+                calls.add(worker.handOut.view(worker.number, threadOfWorker.apply(worker.number)));
             }
         }
         calls.sort((one, other) -> Long.signum(one.startedAt() - other.startedAt()));

@@ -1,24 +1,27 @@
 package io.github.kafkawatchdog.internal.workers;
 
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Order;
 import java.time.Duration;
 
 /**
  * How one consumer's workers run.
  *
- * @param mostInAPoll {@code max.poll.records}, which also bounds a worker's batch
- * @param revokeWait how long a rebalance waits for calls in flight
- * @param stopWait how long a stop or a pause does
+ * @param stopWait how long a stop or a pause waits for calls in flight
  * @param commitsPastMarkers whether an idle partition's commit moves past transaction markers
  */
 public record WorkerPlan(
         int workers,
         Order order,
         Delivery delivery,
-        int mostInAPoll,
-        Duration revokeWait,
+        ClientSettings client,
         Duration stopWait,
         boolean commitsPastMarkers) {
+
+    /** How long a rebalance waits for calls in flight. The group allows the interval, from when it began. */
+    public Duration revokeWait() {
+        return client.interval().dividedBy(2);
+    }
 
     /** What one poll of a worker returns. */
     public enum Delivery {

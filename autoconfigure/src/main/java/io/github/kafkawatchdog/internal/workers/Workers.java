@@ -86,11 +86,13 @@ public final class Workers<K, V> implements WorkersView {
         Pump<K, V> attached = Objects.requireNonNull(pump);
         // The callback may change the collection that it is given.
         List<TopicPartition> partitions = List.copyOf(changed);
-        switch (change) {
-            case ASSIGNED -> attached.assigned(partitions, callback);
-            case REVOKED -> attached.revoked(partitions, callback);
-            case LOST -> attached.lost(partitions, callback);
-        }
+        attached.client.inCallback(() -> {
+            switch (change) {
+                case ASSIGNED -> attached.assigned(partitions, callback);
+                case REVOKED -> attached.revoked(partitions, callback);
+                case LOST -> attached.lost(partitions, callback);
+            }
+        });
     }
 
     /** An error has ended a worker. The container's next poll throws it, as if its own thread had met it. */
@@ -103,6 +105,13 @@ public final class Workers<K, V> implements WorkersView {
     /** Has the workers end, without waiting for them. */
     public void stop() {
         shared.stop();
+    }
+
+    /** Undoes the start, if no client is going to be attached. */
+    public void cancel() {
+        shared.stop();
+        requests.close();
+        host.stopped();
     }
 
     public boolean isStopped() {
