@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
  * Runs tasks on threads of their own, but one at a time, and switches only where they call {@link #step} or
  * {@link #await}. {@link #next} walks through every order that interrupts a running task at most so many times.
  */
-final class Schedule {
+public final class Schedule {
 
     private record Choice(int taken, int options) {}
 
@@ -30,7 +30,7 @@ final class Schedule {
         BooleanSupplier canRun = () -> true;
     }
 
-    Schedule(int mostPreemptions) {
+    public Schedule(int mostPreemptions) {
         this(mostPreemptions, List.of());
     }
 
@@ -40,7 +40,7 @@ final class Schedule {
     }
 
     /** Returns what the tasks threw, and a deadlock if there was one. */
-    List<String> run(Executor threads, List<Runnable> bodies) {
+    public List<String> run(Executor threads, List<Runnable> bodies) {
         for (Runnable body : bodies) {
             Task task = new Task();
             tasks.add(task);
@@ -52,7 +52,7 @@ final class Schedule {
     }
 
     /** Returns the next order after this one has run, or null if it was the last. */
-    Schedule next() {
+    public Schedule next() {
         for (int i = choices.size() - 1; i >= 0; i--) {
             Choice last = choices.get(i);
             if (last.taken + 1 < last.options) {
@@ -64,12 +64,12 @@ final class Schedule {
         return null;
     }
 
-    void step() {
+    public void step() {
         await(() -> true);
     }
 
     /** Does nothing outside {@link #run}, so that a test can set up and inspect on its own thread. */
-    void await(BooleanSupplier condition) {
+    public void await(BooleanSupplier condition) {
         Task task = running;
         if (task != null && !deadlocked) {
             task.canRun = condition;

@@ -10,6 +10,8 @@ import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Broker;
+import io.github.kafkawatchdog.testkit.Findings;
+import io.github.kafkawatchdog.testkit.Handling;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
@@ -96,6 +98,22 @@ class CloudStreamIT {
 
         assertProtected(scenario, service, scenario.topic().name(), Dispatch.SLICED);
         assertThat(report(service, scenario.topic().name()).gap().warnAt()).hasSeconds(3);
+    }
+
+    @Test
+    void aBindingGetsWorkers() {
+        scenario.topic().sendKeyed(EVICTING_LOAD, number -> "key-" + number);
+        Service service = bound("one")
+                .watchdog("listeners." + scenario.topic().name() + ".workers", 8)
+                .start();
+
+        Findings findings = scenario.finish();
+        assertThat(List.of(findings.lost(), findings.committedAhead(), findings.repeated()))
+                .allMatch(List::isEmpty);
+        // These handlings are attributed to their threads.
+        assertThat(scenario.ledger().handlings().stream().map(Handling::member).distinct())
+                .hasSize(8);
+        assertThat(watchdog(service).consumers()).hasSize(1);
     }
 
     @Test
