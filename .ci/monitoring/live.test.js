@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { dashboard, interpolate, queries, rules } from './files.js';
-import { startPrometheus, startSample, until } from './stack.js';
+import { startPrometheus, startSample, startSampleOn, until } from './stack.js';
 
 const KEEP_ALIVE = 12;
 const sample = await startSample('--sample.interval=4s', `--kafka.watchdog.listeners.orders.keep-alive=${KEEP_ALIVE}s`);
@@ -58,6 +58,18 @@ test('the group vanishes when the sample stops', async () => {
   await seen(rule('ConsumersVanished'));
 });
 
+test('under workers, a long call shows as a gap, and the commit trails the other keys', async () => {
+  const withWorkers = await startSampleOn(sample.port, '--sample.interval=4s', '--kafka.watchdog.listeners.orders.workers=2');
+  await seen('kafka_watchdog_workers_limit and kafka_watchdog_rebalances_total > 0');
+  await withWorkers.control('hang?seconds=10');
+  await seen(`${rule('GapNearLimit')} and on (group) kafka_watchdog_workers_busy > 0`);
+  await seen(`${panel('Finished ahead of the commit')} > 0`);
+  await withWorkers.control('latency?millis=1000');
+  await seen(`${panel('Busy workers')} == 1 and ${panel('Waiting records')} > 0`);
+  assert.deepEqual(await history(rule('PartitionBlocked')), []);
+  await withWorkers.stop();
+});
+
 for (const { name, expr } of queries) {
   test(`has data: ${name}`, async () => {
     await assertData(interpolate(expr, ALL));
@@ -72,9 +84,9 @@ for (const { name, query } of dashboard.templating.list.filter(({ type }) => typ
   });
 }
 
-// The sample cannot kill or stall a consumer, and a storm takes over 10 minutes. These rules run with their
-// thresholds at zero and their windows in seconds, which still tries their names, labels and joins.
-const RELAXED = ['KafkaWatchdogConsumerDead', 'KafkaWatchdogConsumerStalled', 'KafkaWatchdogRebalanceStorm'];
+// The sample cannot kill or stall a consumer, it has no hot key, and a storm takes over 10 minutes. These rules run with
+// their thresholds at zero and their windows in seconds, which still tries their names, labels and joins.
+const RELAXED = ['KafkaWatchdogConsumerDead', 'KafkaWatchdogConsumerStalled', 'KafkaWatchdogPartitionBlocked', 'KafkaWatchdogRebalanceStorm'];
 const relax = (expr) => expr.replace(/> \d+(?=\n {2}unless|$)/g, '>= 0').replace(/\b10m\b/g, '10s');
 
 for (const { alert, record, expr } of rules) {

@@ -45,10 +45,11 @@ async function serve(command, args, readyUrl) {
   };
 }
 
-export async function startSample(...options) {
+export const startSample = async (...options) => startSampleOn(await freePort(), ...options);
+
+export async function startSampleOn(port, ...options) {
   const jar = path('sample-app/target/sample-app.jar');
   if (!existsSync(jar)) throw new Error(`${jar} is missing: run mvn package first`);
-  const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const jvm = ['-XX:TieredStopAtLevel=1', `-Djava.io.tmpdir=${scratch()}`];
   const stop = await serve('java', [...jvm, '-jar', jar, '--spring.profiles.active=live', `--server.port=${port}`, ...options], `${url}/state`);

@@ -66,7 +66,7 @@ tests:
             exp_annotations:
               summary: >-
                 A consumer of a"}b has not polled for 70% of its limit.
-                A call is being kept alive: its limit is keep-alive, not the interval.
+                A call is being kept alive, so it can outlast max.poll.interval.ms.
               runbook_url: docs/runbook.md#slow-gap
 
   - name: the P99 is compared with each consumer's own limit
@@ -192,6 +192,21 @@ tests:
       - {series: *started, values: '-86400x9 stale _x10 -86400x10'}
     promql_expr_test:
       - {eval_time: 30m, expr: 'count_over_time(ALERTS[1h])'}
+
+  - name: a key that blocks its partition for 5 minutes is a warning, and a short burst of one key is not
+    interval: 30s
+    input_series:
+      - {series: 'kafka_watchdog_workers_blocked_partitions{group="orders", instance="a"}', values: '0 1 1 0 1 1 1 0 1 1 1 1 1'}
+      - {series: 'kafka_watchdog_workers_blocked_partitions{group="burst", instance="a"}', values: '0 1x5 0x6'}
+    alert_rule_test:
+      - {eval_time: 5m15s, alertname: KafkaWatchdogPartitionBlocked}
+      - eval_time: 6m
+        alertname: KafkaWatchdogPartitionBlocked
+        exp_alerts:
+          - exp_labels: {group: orders, severity: warning}
+            exp_annotations:
+              summary: One key holds up all the others in 1 of the partitions of orders, though workers are free.
+              runbook_url: docs/runbook.md#blocked-partition
 
   - name: rebalances among the same members are a storm
     interval: 1m

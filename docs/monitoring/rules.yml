@@ -16,7 +16,7 @@ groups:
           summary: >-
             A consumer of {{ $labels.group }} has not polled for {{ $value | humanizePercentage }} of its limit.
             {{- if printf "kafka_watchdog_kept_alive{application=%q, group=%q} == 1" $labels.application $labels.group | query }}
-            A call is being kept alive: its limit is keep-alive, not the interval.{{ end }}
+            A call is being kept alive, so it can outlast max.poll.interval.ms.{{ end }}
           runbook_url: docs/runbook.md#{{ if lt $value 1.0 }}slow-gap{{ else }}past-limit{{ end }}
 
       # The limit is that of the gap in progress. It dips in a join, and between calls under keep-alive, so finished
@@ -46,6 +46,16 @@ groups:
         annotations:
           summary: '{{ $labels.group }} is not keeping up with its traffic on {{ $value }} of its consumers.'
           runbook_url: docs/runbook.md#falling-behind
+
+      # A hot key's partition is fetched again whenever its buffer has drained a little, so the gauge comes and goes.
+      - alert: KafkaWatchdogPartitionBlocked
+        expr: sum by (application, group) (max_over_time(kafka_watchdog_workers_blocked_partitions[1m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: One key holds up all the others in {{ $value }} of the partitions of {{ $labels.group }}, though workers are free.
+          runbook_url: docs/runbook.md#blocked-partition
 
       - alert: KafkaWatchdogEviction
         expr: |

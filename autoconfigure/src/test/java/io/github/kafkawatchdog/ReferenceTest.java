@@ -93,6 +93,7 @@ class ReferenceTest {
             List<String> listed = all("^\\| `(kafka_watchdog_.*? \\| \\w+) \\|", section("Meters")).stream()
                     .map(row -> row.replaceAll("(\\{.*})?` \\|", ""))
                     .toList();
+            // ShippedQueriesTest checks those that only a consumer with workers has.
             assertThat(listed).filteredOn(it -> !it.contains("_workers_")).containsExactlyInAnyOrderElementsOf(shown);
         }
     }

@@ -114,7 +114,7 @@ public final class ConsumerDiagnosis implements Diagnosis {
     public void batchEnded(int records, long work, long fixedCost, boolean lastOfItsPoll) {
         Plan current = plan;
         boolean sliced = current.dispatch() == Dispatch.SLICED;
-        if (pollSizeRemarked || (sliced && ++batches <= SLICES_TO_LEARN)) {
+        if (pollSizeRemarked || current.hasWorkers() || (sliced && ++batches <= SLICES_TO_LEARN)) {
             return;
         }
         long fixed = sliced ? fixedCost : 0;

@@ -120,7 +120,7 @@ record KeepingUp(String listener, Plan plan, ConsumerSnapshot.Flow flow) {
     }
 
     private boolean mayUseWorkers() {
-        return plan.protectsAContainer() && !plan.commitsUnseen();
+        return plan.hasWorkers() || (plan.protectsAContainer() && !plan.commitsUnseen());
     }
 
     /** Returns the partition whose records mostly wait for one key while workers are free, if there is one. */

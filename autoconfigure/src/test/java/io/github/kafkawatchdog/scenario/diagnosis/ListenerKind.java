@@ -10,6 +10,7 @@ enum ListenerKind {
     RECORD,
     BATCH,
     MANUAL_ACK,
+    WORKERS,
     OBSERVED;
 
     ServiceBuilder listen(ServiceBuilder service, Consumer<ConsumerRecord<String, String>> work) {
@@ -19,6 +20,7 @@ enum ListenerKind {
                 service.watchdog("mode", "observe")
                         .consumer("max.poll.records", 20)
                         .onRecord(work);
+            case WORKERS -> service.watchdog("workers", 4).onRecord(work);
             case BATCH -> service.onBatch(records -> records.forEach(work));
             case MANUAL_ACK ->
                 service.property("spring.kafka.listener.ack-mode", "manual")
