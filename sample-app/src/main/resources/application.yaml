@@ -12,6 +12,7 @@ sample:
 # The watchdog's only settings. The other listeners run with its defaults, and so are protected.
 kafka.watchdog.listeners:
   orders-observed.mode: observe
+  orders-workers.workers: 8
 
 spring:
   application.name: sample-app

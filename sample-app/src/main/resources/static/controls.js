@@ -6,6 +6,7 @@ const REFUSAL_MILLIS = 6000;
 const HANG_EFFECTS = {
   observed: 'The shorter hang causes a warning. The longer one evicts its instance.',
   protected: 'The shorter hang causes a warning. The longer one still evicts its instance.',
+  workers: 'Health reports the hung call, but the other calls go on and nobody is evicted.',
   staged: 'The listener is not held up. After 2 s, another thread repeats the call.',
 };
 
@@ -48,9 +49,9 @@ export function wireControls() {
   wire(byId('remove'), 'remove');
 }
 
-function capacityHelp({ settings: { strategy, latencyMillis, rate, stagingWorkers }, instances }) {
+function capacityHelp({ settings: { strategy, latencyMillis, rate, workers, stagingWorkers }, instances }) {
   if (latencyMillis === 0) return 'Calls take no time.';
-  const calls = instances.length * ({ staged: stagingWorkers }[strategy] ?? 1);
+  const calls = instances.length * ({ workers, staged: stagingWorkers }[strategy] ?? 1);
   return `With ${plural(calls, 'call')} at a time, ${number(Math.round(calls * 1000 / latencyMillis))} orders a second `
     + `can be handled. ${number(rate)} arrive.`;
 }
@@ -82,6 +83,7 @@ export function showControls(state) {
   const atLimit = { remove: instances.length <= 1, add: instances.length >= settings.maxInstances };
   buttons('#controls').forEach(button => { button.ariaDisabled = !state.answered || atLimit[button.id] === true; });
 
+  setText(byId('workers'), String(settings.workers));
   setText(byId('staging-workers'), String(settings.stagingWorkers));
   setText(byId('strategy-help'), state.restarting
     ? `Restarting as ${capitalized(settings.strategy)}, once the calls in progress have ended.`

@@ -32,7 +32,7 @@ function reasons(state) {
   if (problems.length === 0) {
     return [note(backlogGrowth(state) > 0
       ? 'No alarm yet. The backlog is growing, and health turns DEGRADED if that goes on.'
-      : 'No instance is near its poll limit, and no backlog is building up.')];
+      : 'No health check reports a problem.')];
   }
   const capped = settings.strategy === 'observed' && health === 'DEGRADED' && problems.some(it => it.name === 'past-limit');
   return [...describe(problems), ...(capped ? [note('In Observed mode, health goes no lower than DEGRADED.')] : [])];

@@ -13,7 +13,7 @@ export function backlogGrowth({ moments, settings }) {
   const rate = (from, to) => 1000 * (to.lag + to.staged - from.lag - from.staged) / (to.at - from.at);
   const halves = [rate(first, middle), rate(middle, last)];
   // Less than a second's orders is only what is on its way to a commit.
-  const large = Math.max(first.lag + first.staged, last.lag + last.staged) > settings.rate;
+  const large = last.lag + last.staged > settings.rate;
   return large && halves[0] * halves[1] > 0 ? Math.round(rate(first, last)) : 0;
 }
 

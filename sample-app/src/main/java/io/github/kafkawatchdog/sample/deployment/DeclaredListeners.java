@@ -18,6 +18,11 @@ class DeclaredListeners {
         return neverStarted(Strategy.OBSERVED);
     }
 
+    @Bean
+    OrderListener workersListener() {
+        return neverStarted(Strategy.WORKERS);
+    }
+
     private static OrderListener neverStarted(Strategy strategy) {
         return new OrderListener(new Subscription(strategy.listener(), OrderTopic.GROUP, "none"), order -> {
             throw new IllegalStateException("This listener only declares its id");

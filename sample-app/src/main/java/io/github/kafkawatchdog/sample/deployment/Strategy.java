@@ -12,6 +12,9 @@ public enum Strategy {
     /** The same listener, with the watchdog's defaults. */
     PROTECTED("orders"),
 
+    /** The same listener, which the watchdog's {@code workers} setting runs on several threads. */
+    WORKERS("orders-workers"),
+
     /** Another listener writes each order to a table, and the sample's own threads call the downstream from there. */
     STAGED("orders-staged");
 

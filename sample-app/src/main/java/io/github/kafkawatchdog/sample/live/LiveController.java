@@ -69,7 +69,7 @@ class LiveController {
         Strategy strategy = Arrays.stream(Strategy.values())
                 .filter(candidate -> candidate.label().equalsIgnoreCase(name))
                 .findFirst()
-                .orElseThrow(() -> badRequest("name must be observed, protected or staged"));
+                .orElseThrow(() -> badRequest("name must be observed, protected, workers or staged"));
         live.deployment().restartAs(strategy);
     }
 

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.annotation.Order;
@@ -28,6 +29,7 @@ public class LiveMode {
     private static final int SENDS_A_SECOND = 10;
 
     private final SampleProperties properties;
+    private final int workers;
     private final Deployments deployments;
     private final HealthReader health;
     private final Clock clock;
@@ -36,8 +38,14 @@ public class LiveMode {
     private record Running(
             Deployment deployment, ChartRecorder recorder, DepartureLog departures, ThreadPoolTaskScheduler timers) {}
 
-    LiveMode(SampleProperties properties, Deployments deployments, HealthReader health, Clock clock) {
+    LiveMode(
+            SampleProperties properties,
+            @Value("${kafka.watchdog.listeners.orders-workers.workers}") int workers,
+            Deployments deployments,
+            HealthReader health,
+            Clock clock) {
         this.properties = properties;
+        this.workers = workers;
         this.deployments = deployments;
         this.health = health;
         this.clock = clock;
@@ -113,6 +121,7 @@ public class LiveMode {
                         properties.interval().toMillis(),
                         properties.rate(),
                         Deployment.MAX_INSTANCES,
+                        workers,
                         StagingWorkers.COUNT),
                 new PageState.Count(
                         charges.handled(),

@@ -31,7 +31,13 @@ record PageState(
         List<DepartureRow> departures) {
 
     record Settings(
-            String strategy, long latencyMillis, long intervalMillis, int rate, int maxInstances, int stagingWorkers) {}
+            String strategy,
+            long latencyMillis,
+            long intervalMillis,
+            int rate,
+            int maxInstances,
+            int workers,
+            int stagingWorkers) {}
 
     /**
      * The totals since the start.

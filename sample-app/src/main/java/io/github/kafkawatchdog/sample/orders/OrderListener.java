@@ -2,7 +2,7 @@ package io.github.kafkawatchdog.sample.orders;
 
 import org.springframework.kafka.annotation.KafkaListener;
 
-/** Makes the slow call for each order. The strategies observed and protected both run this code. */
+/** Makes the slow call for each order. The strategies observed, protected and workers all run this code. */
 public record OrderListener(Subscription subscription, Downstream downstream) {
 
     @KafkaListener(

@@ -6,9 +6,11 @@ import io.github.kafkawatchdog.sample.deployment.Strategy;
 enum Run {
     OBSERVED("observed", Strategy.OBSERVED, "the watchdog measures, and does not intervene"),
     PROTECTED("protected", Strategy.PROTECTED, "the same listener, with the watchdog's defaults"),
+    WORKERS("workers", Strategy.WORKERS, "the same listener, which the setting 'workers' runs on several threads"),
     STAGED("staged", Strategy.STAGED, "the listener writes to a table, and the service's own threads make the calls"),
     STAGED_KILL("staged + kill", Strategy.STAGED, "the same, but one instance is killed halfway"),
-    PROTECTED_SLOW("protected + slow", Strategy.PROTECTED, "the downstream stays slow, and orders keep arriving");
+    PROTECTED_SLOW("protected + slow", Strategy.PROTECTED, "the downstream stays slow, and orders keep arriving"),
+    WORKERS_SLOW("workers + slow", Strategy.WORKERS, "the same load, with 'workers' set");
 
     final String label;
     final Strategy strategy;
@@ -22,6 +24,6 @@ enum Run {
 
     /** Whether calls take {@code sample.slow-latency}, and new orders arrive until the backlog is cleared. */
     boolean isSlow() {
-        return this == PROTECTED_SLOW;
+        return this == PROTECTED_SLOW || this == WORKERS_SLOW;
     }
 }

@@ -43,7 +43,7 @@ class LivePageTest {
     void open() {
         page = new Browser();
         live.start();
-        page.resize(1360, 960, 1.5);
+        page.resize(1360, 990, 1.5);
         page.open("http://localhost:" + port + "/");
     }
 
@@ -63,9 +63,11 @@ class LivePageTest {
 
         aSlowDownstreamEvictsObservedInstances();
         protectionStopsTheEvictionsButNotTheAlarm();
-        stagingDrainsTheBacklog();
+        workersDrainTheBacklog();
+        page.click("h1"); // Takes the pointer off the buttons.
         page.screenshot("live-page.png");
 
+        aHungWorkerCostsNoMembership();
         instancesAreAddedAndRemoved();
         aGrowingStagingTableDegradesHealth();
         aHungCallTakesHealthDownAndBack();
@@ -99,13 +101,20 @@ class LivePageTest {
         assertThat(page.text("#repeats-note")).contains("work done under Observed");
     }
 
-    private void stagingDrainsTheBacklog() {
-        assertThat(page.number("#lag")).isGreaterThan(500);
-        choose("#strategy [value=staged]");
+    private void workersDrainTheBacklog() {
+        until(() -> assertThat(page.number("#lag")).isGreaterThan(1400));
+        choose("#strategy [value=workers]");
         until(() -> assertThat(page.text("#trend")).startsWith("draining"));
         until(() -> assertThat(page.number("#lag")).isBetween(0, 100));
         until(() -> assertThat(page.text("#health")).isEqualTo("UP"));
-        assertThat(page.texts("#strategy-strip text")).contains("Staged");
+        assertThat(page.texts("#strategy-strip text")).contains("Workers");
+        assertOnlyObservedCausedEvictionsAndRepeats();
+    }
+
+    private void aHungWorkerCostsNoMembership() {
+        page.click("#hang [value='6']");
+        until(() -> assertThat(page.text("#health")).isEqualTo("DOWN"));
+        until(() -> assertThat(page.text("#health")).isEqualTo("UP"));
         assertOnlyObservedCausedEvictionsAndRepeats();
     }
 

@@ -134,7 +134,7 @@ public final class CannedSample implements AutoCloseable {
         Map<String, Integer> evictionsUnder = evictions > 0 ? Map.of("observed", evictions) : Map.of();
         return new PageState(
                 now,
-                new PageState.Settings(strategy, 20, intervalMillis, 60, 6, 8),
+                new PageState.Settings(strategy, 20, intervalMillis, 60, 6, 8, 8),
                 new PageState.Count(600, 0, evictions, brokerAnswers ? lost : null, Map.of(), evictionsUnder),
                 names,
                 false,

@@ -49,7 +49,8 @@ class LiveCountersTest {
         until(state -> assertThat(state.count().evictions()).isPositive());
 
         // At this latency there is a backlog, and calls are in progress, at every change.
-        for (Strategy next : List.of(Strategy.PROTECTED, Strategy.STAGED, Strategy.PROTECTED)) {
+        for (Strategy next :
+                List.of(Strategy.PROTECTED, Strategy.WORKERS, Strategy.STAGED, Strategy.WORKERS, Strategy.PROTECTED)) {
             deployment.topic().place(150);
             deployment.restartAs(next);
             awaitWork();

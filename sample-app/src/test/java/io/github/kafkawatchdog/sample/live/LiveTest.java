@@ -75,7 +75,7 @@ class LiveTest {
             latency?millis=slow | Failed to convert 'millis'
             hang?seconds=16     | seconds must be from 1 to 8, but is 16
             hang                | Required parameter 'seconds'
-            strategy?name=off   | name must be observed, protected or staged
+            strategy?name=off   | name must be observed, protected, workers or staged
             """)
     void badInputIsRefusedWithItsReason(String path, String reason) throws Exception {
         HttpResponse<String> response = control(path);

@@ -32,7 +32,7 @@ class ReplayTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"PROTECTED"})
+    @EnumSource(names = {"PROTECTED", "WORKERS"})
     void eachOrderIsHandledOnce(Run run) throws InterruptedException {
         Outcome outcome = replay.play(run, AMPLE, System.out);
 
@@ -57,6 +57,15 @@ class ReplayTest {
         Outcome outcome = replay.play(Run.PROTECTED_SLOW, Duration.ofSeconds(4), System.out);
 
         assertThat(outcome.backlog()).isGreaterThan(ORDERS);
+        assertNoEvictionRepeatOrLoss(outcome);
+    }
+
+    @Test
+    void workersClearThatBacklog() throws InterruptedException {
+        Outcome outcome = replay.play(Run.WORKERS_SLOW, AMPLE, System.out);
+
+        assertThat(outcome.finished()).isTrue();
+        assertThat(outcome.committed()).isGreaterThan(ORDERS).isEqualTo(outcome.handled());
         assertNoEvictionRepeatOrLoss(outcome);
     }
 
