@@ -18,6 +18,7 @@ public final class JoinTracker {
     private boolean secondRoundFollows;
     private int generation = -1;
     private long joinsWhenAssigned;
+    private long rounds;
 
     public JoinTracker(ClientMetrics metrics, ClientSettings settings) {
         this.metrics = metrics;
@@ -36,9 +37,16 @@ public final class JoinTracker {
         return joining;
     }
 
-    /** A commit has met a {@link RebalanceInProgressException}. */
-    public void commitRefused() {
-        joining = member && classic;
+    /** Counts the rebalances that have ended. */
+    public long round() {
+        return rounds;
+    }
+
+    /** A commit that was sent in this round has met a {@link RebalanceInProgressException}. */
+    public void commitRefused(long round) {
+        if (round == rounds) {
+            joining = member && classic;
+        }
     }
 
     public void revoked(@Nullable ConsumerGroupMetadata membership) {
@@ -49,6 +57,7 @@ public final class JoinTracker {
 
     public void assigned(@Nullable ConsumerGroupMetadata membership) {
         member = true;
+        rounds++;
         joining = secondRoundFollows;
         secondRoundFollows = false;
         generation = membership != null ? membership.generationId() : generation;

@@ -27,16 +27,16 @@ public final class PausedPolls<K, V> {
         this.background = !settings.isClassic();
     }
 
-    /** Anything that a poll returns after all, because a callback resumed a partition, goes to {@code strays}. */
-    public void poll(Duration timeout, java.util.function.Consumer<ConsumerRecords<K, V>> strays) {
+    /** Anything that a poll returns after all, because a callback resumed a partition, goes to {@code unexpected}. */
+    public void poll(Duration timeout, java.util.function.Consumer<ConsumerRecords<K, V>> unexpected) {
         polling = true;
         try {
             pause(client.assignment());
             if (background) {
                 // With records in its buffer, this client skips every other poll's message to its background thread.
-                strays.accept(client.poll(Duration.ZERO));
+                unexpected.accept(client.poll(Duration.ZERO));
             }
-            strays.accept(client.poll(timeout));
+            unexpected.accept(client.poll(timeout));
         } finally {
             polling = false;
             resume();

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import io.github.kafkawatchdog.internal.support.Ticker;
@@ -109,13 +110,15 @@ final class ContainerOwner implements WorkersOwner {
                 .isPresent();
     }
 
-    /** Where the commit is part of a transaction or of the listener's own call, its failure rolls something back. */
     @Override
-    public boolean retriesBatchIfThisCommitFails() {
-        return traits.batchListener()
-                && properties.getAckMode() != ContainerProperties.AckMode.MANUAL_IMMEDIATE
-                && ContainerTraits.transactionManager(properties) == null
-                && isContainersOwnCall();
+    public CommitCaller commitCaller() {
+        if (!isContainersOwnCall()) {
+            return CommitCaller.APPLICATION;
+        } else if (properties.getAckMode() == ContainerProperties.AckMode.MANUAL_IMMEDIATE
+                || ContainerTraits.transactionManager(properties) != null) {
+            return CommitCaller.CONTAINER_DURING_WORK;
+        }
+        return traits.batchListener() ? CommitCaller.BATCH_CONTAINER : CommitCaller.CONTAINER;
     }
 
     @Override

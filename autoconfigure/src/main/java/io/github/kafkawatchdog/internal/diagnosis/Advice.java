@@ -98,7 +98,9 @@ record Advice(Plan plan) {
         } else if (plan.traits().batchListener() || !plan.traits().container()) {
             return "Give the calls in the batch a timeout, end the batch in time with Budget.within, %sor lower max.poll.records. If a batch must take this long, or its thread is virtual or only waits for a pool, %s."
                     .formatted(
-                            plan.traits().container() && !plan.commitsUnseen() ? "set kafka.watchdog.workers, " : "",
+                            plan.traits().container() && !plan.commitsBypassProxy()
+                                    ? "set kafka.watchdog.workers, "
+                                    : "",
                             longerKeepAlive());
         }
         return "Give the slow call a timeout or, if it must take this long, " + longerKeepAlive() + ".";

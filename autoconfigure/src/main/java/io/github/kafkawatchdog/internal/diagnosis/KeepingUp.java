@@ -120,7 +120,7 @@ record KeepingUp(String listener, Plan plan, ConsumerSnapshot.Flow flow) {
     }
 
     private boolean mayUseWorkers() {
-        return plan.hasWorkers() || (plan.protectsAContainer() && !plan.commitsUnseen());
+        return plan.hasWorkers() || (plan.protectsAContainer() && !plan.commitsBypassProxy());
     }
 
     /** Returns the partition whose records mostly wait for one key while workers are free, if there is one. */

@@ -215,11 +215,13 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
         private Part<K, V> part;
         private int index;
         private boolean promised;
+        private Thread tracedOn;
 
         Walk(List<Part<K, V>> walked) {
             this.walked = walked;
             this.part = walked.get(0);
             this.index = part.from;
+            this.tracedOn = part.source.tracedThread();
         }
 
         boolean mayGrow(Part<K, V> reached) {
@@ -233,12 +235,13 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
             while (!promised) {
                 promised = index < part.to || mayGrow(part);
                 if (!promised) {
-                    part.source.endSpan();
+                    part.source.endSpan(tracedOn);
                     if (partIndex == walked.size() - 1) {
                         return false;
                     }
                     part = walked.get(++partIndex);
                     index = part.from;
+                    tracedOn = part.source.tracedThread();
                 }
             }
             return true;
@@ -250,7 +253,7 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
                 throw new NoSuchElementException();
             }
             promised = false;
-            ConsumerRecord<K, V> record = part.source.yieldAt(index++);
+            ConsumerRecord<K, V> record = part.source.yieldAt(index++, tracedOn);
             if (index > part.to) {
                 grown(part, index);
             }

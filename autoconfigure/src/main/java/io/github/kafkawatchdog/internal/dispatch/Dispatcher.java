@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Dispatcher<K, V> {
 
     /** While the group rebalances, cuts come this many times as often. */
-    private static final int HURRY = 10;
+    private static final int CUT_DIVISOR_WHILE_JOINING = 10;
 
     private final Consumer<K, V> client;
     private final OffsetTracker offsets;
@@ -152,26 +152,33 @@ public final class Dispatcher<K, V> {
         }
         retries.arrange(parts);
         Plan plan = context.plan();
-        boolean whole = polls.mustDeliverAll() || all || plan.dispatch() == Dispatch.OBSERVED;
+        boolean mustDeliverAll = polls.mustDeliverAll();
+        boolean whole = mustDeliverAll || all || plan.dispatch() == Dispatch.OBSERVED;
         Batch<K, V> served;
         if (plan.dispatch() == Dispatch.CUT && !whole) {
-            long cutAfter = context.joins().checkJoining() ? plan.cutAfter() / HURRY : plan.cutAfter();
+            long cutAfter =
+                    context.joins().checkJoining() ? plan.cutAfter() / CUT_DIVISOR_WHILE_JOINING : plan.cutAfter();
             served = new CutBatch<>(parts, polled, context.ticker(), cutAfter, onCut);
         } else {
-            served = slice(parts, polled, whole);
+            // Only what was held before this poll can add up to more than one poll.
+            int most = mustDeliverAll || polled != null
+                    ? Integer.MAX_VALUE
+                    : plan.client().maxPollRecords();
+            served = slice(parts, polled, whole, most);
         }
         batch = served;
         return served;
     }
 
-    private Slice<K, V> slice(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled, boolean whole) {
-        Slice<K, V> slice = whole ? slicer.whole(parts, polled) : slicer.slice(parts, polled);
+    private Slice<K, V> slice(
+            List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled, boolean whole, int most) {
+        Slice<K, V> slice = whole ? slicer.whole(parts, polled, most) : slicer.slice(parts, polled);
         slice.reportTo(offsets);
         try {
             alignIfCommitsInBackground();
         } catch (RuntimeException seekFailed) {
             // The client may commit its position at any moment now, so all that it covers has to go out.
-            slice = slicer.whole(parts, polled);
+            slice = slicer.whole(parts, polled, Integer.MAX_VALUE);
             slice.reportTo(offsets);
         }
         handBacks.offer(slice, !whole);
@@ -279,8 +286,11 @@ public final class Dispatcher<K, V> {
             InHand record = current.inHand(false);
             return partitions.test(new TopicPartition(record.topic(), record.partition()));
         }
-        // A container that has kept records for itself works on them between empty polls.
-        return current == null || current.partitions().stream().anyMatch(partitions);
+        // A container that has kept records for itself works on them between empty polls, and a loop's transaction can
+        // span several polls.
+        return current == null
+                || !context.plan().traits().container()
+                || current.partitions().stream().anyMatch(partitions);
     }
 
     /** Any thread may ask. */

@@ -38,7 +38,7 @@ final class HandBacks {
     private @Nullable Thread thread;
     private long breakAt;
     private long slices;
-    private boolean anyYielded;
+
     private boolean mayHold;
     private boolean checked;
     private boolean sendsOffsetsItself;
@@ -61,7 +61,7 @@ final class HandBacks {
         thread = Thread.currentThread();
         breakAt = context.ticker().nanos() + context.plan().breakAfter();
         slices++;
-        anyYielded = false;
+
         this.mayHold = mayHold;
     }
 
@@ -101,11 +101,8 @@ final class HandBacks {
         checked = true;
     }
 
-    /** The first call for a slice says no, so that every slice makes progress. */
     boolean isTimeToBreak(Slice<?, ?> slice) {
-        boolean time = anyYielded && !slice.sealed && context.ticker().nanos() - breakAt >= 0;
-        anyYielded = true;
-        return time;
+        return !slice.sealed && context.ticker().nanos() - breakAt >= 0;
     }
 
     /** Hands back as much of {@code rest} as is safe, and returns the part of it that must still be handled. */

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
 import java.util.AbstractList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -33,9 +34,9 @@ final class PartitionRecords<K, V> {
     boolean released;
 
     /** The first thread to iterate. It alone touches the two fields below. */
-    private volatile @Nullable Thread tracedThread;
+    private @Nullable Thread tracedThread;
 
-    private @Nullable Iterator<ConsumerRecord<K, V>> traced;
+    private Iterator<ConsumerRecord<K, V>> traced = Collections.emptyIterator();
     private int tracedIndex;
 
     PartitionRecords(TopicPartition partition, List<ConsumerRecord<K, V>> records, ConsumerRecords<K, V> source) {
@@ -66,35 +67,30 @@ final class PartitionRecords<K, V> {
                 : new OffsetAndMetadata(offsetAt(index), records.get(index - 1).leaderEpoch(), "");
     }
 
-    /** Returns a record for the application's iterator. */
-    ConsumerRecord<K, V> yieldAt(int index) {
-        if (isTracedHere() && index == tracedIndex) {
-            if (traced == null) {
-                traced = records.iterator();
-            }
-            tracedIndex++;
-            traced.next();
+    /** Returns the thread that a tracer sees. The first to ask becomes it. */
+    synchronized Thread tracedThread() {
+        if (tracedThread == null) {
+            tracedThread = Thread.currentThread();
+            traced = records.iterator();
         }
-        return records.get(index);
+        return tracedThread;
+    }
+
+    /** Returns a record for one of the application's iterators, which has asked for {@link #tracedThread}. */
+    ConsumerRecord<K, V> yieldAt(int index, Thread tracedOn) {
+        if (tracedOn != Thread.currentThread() || index != tracedIndex) {
+            return records.get(index);
+        }
+        tracedIndex++;
+        return traced.next();
     }
 
     /** The application's iterator has left these records, for now. */
     @SuppressWarnings("ReturnValueIgnored") // the call ends the last record's span
-    void endSpan() {
-        if (tracedThread == Thread.currentThread() && traced != null) {
+    void endSpan(Thread tracedOn) {
+        if (tracedOn == Thread.currentThread()) {
             traced.hasNext();
         }
-    }
-
-    private boolean isTracedHere() {
-        if (tracedThread == null) {
-            synchronized (this) {
-                if (tracedThread == null) {
-                    tracedThread = Thread.currentThread();
-                }
-            }
-        }
-        return tracedThread == Thread.currentThread();
     }
 
     /** Returns a list that any thread may read. */
@@ -122,7 +118,7 @@ final class PartitionRecords<K, V> {
             return to - from;
         }
 
-        /** A copy is no reading, so it starts no spans. */
+        /** Copies by index, since the iterator would start spans. */
         @Override
         public Object[] toArray() {
             return stream().toArray();
@@ -131,11 +127,12 @@ final class PartitionRecords<K, V> {
         @Override
         public Iterator<ConsumerRecord<K, V>> iterator() {
             return new Iterator<>() {
+                private final Thread tracedOn = tracedThread();
                 private int index = from;
 
                 @Override
                 public boolean hasNext() {
-                    endSpan();
+                    endSpan(tracedOn);
                     return index < to;
                 }
 
@@ -144,7 +141,7 @@ final class PartitionRecords<K, V> {
                     if (index == to) {
                         throw new NoSuchElementException();
                     }
-                    return yieldAt(index++);
+                    return yieldAt(index++, tracedOn);
                 }
             };
         }

@@ -19,8 +19,8 @@ record RecordPlace(int part, int index) {
     /**
      * Finds each item, which must be the very object of a record or of a record's value. Returns null if any is not.
      *
-     * <p>Records that share one value object cannot be told apart, so each item gets the earliest that is left. Handing
-     * back from there on can only cover more than the item's real record, never less.
+     * <p>Records that share one value object, such as an enum constant, cannot be told apart. So the items must stand for
+     * all of those records, and are then taken to be in their order.
      */
     static @Nullable List<RecordPlace> ofEach(List<?> items, Slice<?, ?> slice) {
         IdentityHashMap<@Nullable Object, Queue<RecordPlace>> places = new IdentityHashMap<>();
@@ -42,7 +42,7 @@ record RecordPlace(int part, int index) {
             }
             found.add(candidates.remove());
         }
-        return found;
+        return items.stream().map(places::get).allMatch(left -> left != null && left.isEmpty()) ? found : null;
     }
 
     boolean isStillIn(Slice<?, ?> slice) {

@@ -10,8 +10,9 @@ import java.util.stream.IntStream;
 /** Walks a listener's items until the budget is spent, and hands the rest back to the slice that they came from. */
 public final class SafeBreak<T> implements Iterator<T> {
 
-    static final String NOT_THE_POLLED_OBJECTS = "its items are not the very records or values that were polled,"
-            + " as after a message converter. Convert in the deserializer, or take a List<ConsumerRecord>";
+    static final String NOT_THE_POLLED_OBJECTS =
+            "its items cannot be matched to the records that were polled: they are not the very same objects, as after a message"
+                    + " converter, or several records share one. Convert in the deserializer, or take a List<ConsumerRecord>";
 
     private static final ThreadLocal<Boolean> explainedHere = ThreadLocal.withInitial(() -> false);
 
@@ -77,7 +78,8 @@ public final class SafeBreak<T> implements Iterator<T> {
 
     @Override
     public boolean hasNext() {
-        if (!promised && !decided && remaining.hasNext() && slice.handBacks.isTimeToBreak(slice)) {
+        // The first item always goes out, so that every loop makes progress.
+        if (!promised && !decided && !done.isEmpty() && remaining.hasNext() && slice.handBacks.isTimeToBreak(slice)) {
             decided = true;
             List<T> kept = slice.handBacks.handBack(slice, done, rest());
             // A slice's own iterator ends where the slice now does.

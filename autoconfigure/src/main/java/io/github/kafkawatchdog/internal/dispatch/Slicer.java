@@ -30,10 +30,16 @@ final class Slicer<K, V> {
         this.slowRanges = new SlowRanges(sizer.size());
     }
 
-    /** Delivers everything. */
-    Slice<K, V> whole(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled) {
-        parts.forEach(part -> part.deliverUpTo(part.source.size));
-        return new Slice<>(parts, polled, handBacks);
+    /** Delivers up to so many records, however long they may take. */
+    Slice<K, V> whole(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled, int most) {
+        int used = 0;
+        for (int room = most; room > 0 && used < parts.size(); used++) {
+            Batch.Part<K, V> part = parts.get(used);
+            int taken = Math.min(room, part.source.size - part.from);
+            part.deliverUpTo(part.from + taken);
+            room -= taken;
+        }
+        return new Slice<>(used == parts.size() ? parts : parts.subList(0, used), polled, handBacks);
     }
 
     Slice<K, V> slice(List<Batch.Part<K, V>> parts, @Nullable ConsumerRecords<K, V> polled) {
@@ -41,7 +47,8 @@ final class Slicer<K, V> {
         failed = false;
         paused = false;
 
-        int room = sizer.size();
+        // What is held can be from several polls.
+        int room = Math.min(sizer.size(), context.plan().client().maxPollRecords());
         int most = context.plan().traits().onePartitionASlice() ? 1 : parts.size();
         int used = 0;
         while (used < most && room > 0) {

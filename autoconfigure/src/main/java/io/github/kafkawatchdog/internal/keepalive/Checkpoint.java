@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps auto-commit from covering a running call, by seeking the client to that call's first records. */
 final class Checkpoint {
@@ -38,7 +39,9 @@ final class Checkpoint {
         positions.clear();
     }
 
-    void forget(TopicPartition partition) {
-        positions.remove(partition);
+    /** Returns where the container left the partition, if it was sought back. */
+    @Nullable
+    Long forget(TopicPartition partition) {
+        return positions.remove(partition);
     }
 }

@@ -85,7 +85,7 @@ final class DeferredRebalance {
      * Tells the container, on its own thread: first what it lost, then what it has been assigned. If a callback throws,
      * the next call goes on after it, or with it again if it was only woken.
      */
-    void tell() {
+    void replayCallbacks() {
         ConsumerRebalanceListener listener = container;
         if (listener != null && !taken.isEmpty()) {
             fenced = true;

@@ -1,28 +1,22 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
-import java.util.Map;
-import org.apache.kafka.common.Metric;
-import org.apache.kafka.common.MetricName;
-import org.jspecify.annotations.Nullable;
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
 
 /** Times the silence of a client's heartbeats, from a metric that needs no lock. For one thread. */
 final class HeartbeatSilence {
 
-    private final @Nullable Metric answers;
-    private @Nullable Object answered;
+    private final ClientMetrics metrics;
+    private long answered = -1;
     private long answeredAt;
 
-    HeartbeatSilence(Map<MetricName, ? extends Metric> metrics) {
-        this.answers = metrics.values().stream()
-                .filter(metric -> metric.metricName().name().equals("heartbeat-total"))
-                .findAny()
-                .orElse(null);
+    HeartbeatSilence(ClientMetrics metrics) {
+        this.metrics = metrics;
     }
 
     /** Counts from the last call that saw a new answer, so it must be called regularly. */
     long silence(long now) {
-        Object count = answers != null ? answers.metricValue() : null;
-        if (count == null || !count.equals(answered)) {
+        long count = metrics.heartbeatsAnswered();
+        if (count != answered || !metrics.hasHeartbeats()) {
             answered = count;
             answeredAt = now;
         }

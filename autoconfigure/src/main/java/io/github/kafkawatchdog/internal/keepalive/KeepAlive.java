@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
+import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Ticker;
@@ -26,7 +27,7 @@ public final class KeepAlive implements KeepAliveStatus {
     private final Ticker ticker;
     private final Executor threads;
     private final Runnable rest;
-    private final HeartbeatSilence pulse;
+    private final HeartbeatSilence heartbeats;
     private final @Nullable WorkingCallRule automatic;
     private final long limit;
     private final long interval;
@@ -72,7 +73,8 @@ public final class KeepAlive implements KeepAliveStatus {
         this.ticker = ticker;
         this.threads = threads;
         this.rest = rest;
-        this.pulse = new HeartbeatSilence(client.forContainer().metrics());
+        this.heartbeats =
+                new HeartbeatSilence(new ClientMetrics(client.forContainer().metrics()));
         this.limit = limit.toNanos();
         this.interval = interval.toNanos();
     }
@@ -121,7 +123,7 @@ public final class KeepAlive implements KeepAliveStatus {
         long call = callTime.applyAsLong(now);
         // A cooperative member can have a join in flight that nothing shows but the pause in its heartbeats.
         ClientSettings settings = client.settings();
-        long silence = Math.min(call, pulse.silence(now));
+        long silence = Math.min(call, heartbeats.silence(now));
         midJoin = settings.isClassic() && silence >= settings.session().toNanos() / 2;
         boolean due = automatic != null
                 ? automatic.isDue(now, silence, clientLimit, sinceLastPoll(now), midJoin)

@@ -16,7 +16,9 @@ import java.util.HashSet;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -73,6 +75,10 @@ public final class SharedClient<K, V> {
 
     private boolean watchdogsTurn;
 
+    /** The application's thread that is in a call, or waits for the watchdog's turn to end. */
+    private final AtomicReference<@Nullable Thread> caller = new AtomicReference<>();
+
+    private int callDepth;
     private boolean wakeupOwed;
     private boolean left;
     private @Nullable KafkaException failure;
@@ -106,11 +112,24 @@ public final class SharedClient<K, V> {
 
     /** Keeps the watchdog out until {@link #endCall}, over several calls to the client. */
     public void beginCall() {
+        Thread current = Thread.currentThread();
+        for (Thread other = caller.compareAndExchange(null, current);
+                other != null && other != current;
+                other = caller.compareAndExchange(null, current)) {
+            // A second thread of the application's must get the client's ConcurrentModificationException, and not wait.
+            client.assignment();
+            LockSupport.parkNanos(POLL_TIMEOUT.toNanos() / 20);
+        }
         lock.lock();
+        callDepth++;
     }
 
     public void endCall() {
+        boolean outermost = --callDepth == 0;
         lock.unlock();
+        if (outermost) {
+            caller.set(null);
+        }
     }
 
     /** Identifies the gap in progress. */
@@ -184,9 +203,11 @@ public final class SharedClient<K, V> {
         }
     }
 
-    private void giveBack(ConsumerRecords<K, V> strays) {
-        for (TopicPartition partition : strays.partitions()) {
-            strays.records(partition).stream().findFirst().ifPresent(first -> client.seek(partition, first.offset()));
+    private void giveBack(ConsumerRecords<K, V> unexpected) {
+        for (TopicPartition partition : unexpected.partitions()) {
+            unexpected.records(partition).stream()
+                    .findFirst()
+                    .ifPresent(first -> client.seek(partition, first.offset()));
         }
     }
 
@@ -194,7 +215,7 @@ public final class SharedClient<K, V> {
      * Takes a rebalance callback, on whichever thread is inside the client. Returns true if it is put off, and
      * {@code container} is to have it later.
      */
-    public boolean putsOff(
+    public boolean defer(
             PartitionsChanged.Change change,
             Collection<TopicPartition> partitions,
             ConsumerRebalanceListener container) {
@@ -207,11 +228,11 @@ public final class SharedClient<K, V> {
             return watchdogsTurn;
         }
         for (TopicPartition partition : partitions) {
-            if (watchdogsTurn && deferred.taken(partition, positionOrNull(partition), container)) {
+            Long containers = checkpoint != null ? checkpoint.forget(partition) : null;
+            if (watchdogsTurn
+                    && deferred.taken(
+                            partition, containers != null ? containers : positionOrNull(partition), container)) {
                 offsets.taken(partition);
-            }
-            if (checkpoint != null) {
-                checkpoint.forget(partition);
             }
         }
         return watchdogsTurn;
@@ -227,18 +248,18 @@ public final class SharedClient<K, V> {
     }
 
     /** Ends the gap, and has the container told of all that happened in it. Call it as the container's poll begins. */
-    public void catchUp() {
+    public void endGap() {
         lock.lock();
         try {
             gapNumber.incrementAndGet();
             left = false;
-            takeOver();
+            restoreClient();
             if (wakeupOwed) {
                 // Here, as the client would, and not in the middle of a callback.
                 wakeupOwed = false;
                 throw new WakeupException();
             }
-            tell();
+            replayCallbacks();
             KafkaException failed = failure;
             failure = null;
             if (failed != null) {
@@ -256,7 +277,7 @@ public final class SharedClient<K, V> {
         }
         lock.lock();
         try {
-            takeOver();
+            restoreClient();
             if (name.equals("unsubscribe") || name.equals("close")) {
                 return leave(method, args);
             }
@@ -271,7 +292,7 @@ public final class SharedClient<K, V> {
     }
 
     /** Leaves the client as if the watchdog had never touched it. */
-    private void takeOver() {
+    private void restoreClient() {
         if (checkpoint != null) {
             checkpoint.restore();
         }
@@ -280,8 +301,8 @@ public final class SharedClient<K, V> {
 
     private @Nullable Object call(Method method, Object[] args) throws Throwable {
         switch (method.getName()) {
-            // Only a poll on the way out comes without a catch-up.
-            case "poll" -> tell();
+            // A poll on the way out is not preceded by endGap().
+            case "poll" -> replayCallbacks();
             case "commitSync", "commitAsync" -> {
                 runCommitCallbacks();
                 Arrays.setAll(args, i -> args[i] instanceof OffsetCommitCallback it ? offTheWatchdog(it) : args[i]);
@@ -295,22 +316,22 @@ public final class SharedClient<K, V> {
         if (!left) {
             left = true;
             // A container that meets an exception here never closes its consumer.
-            FaultGuard.run(this::tellDespiteAWakeup);
+            FaultGuard.run(this::replayCallbacksDespiteAWakeup);
         }
         return Calls.forward(client, method, args);
     }
 
-    private void tellDespiteAWakeup() {
+    private void replayCallbacksDespiteAWakeup() {
         try {
-            tell();
+            replayCallbacks();
         } catch (WakeupException stopping) {
-            tell();
+            replayCallbacks();
         }
     }
 
-    private void tell() {
+    private void replayCallbacks() {
         runCommitCallbacks();
-        deferred.tell();
+        deferred.replayCallbacks();
         withoutFirstPosition.clear();
     }
 

@@ -40,7 +40,7 @@ public final class WorkingCallRule {
     private volatile long workedAt;
 
     /**
-     * Takes where to look.
+     * Takes the functions through which it sees the consumer.
      *
      * @param calls gives the call in progress, or null if there is none to keep alive
      * @param hasRun tells whether a thread has run since it was last asked about

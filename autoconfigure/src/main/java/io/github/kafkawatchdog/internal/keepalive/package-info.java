@@ -4,7 +4,7 @@
  *
  * <p><b>The locking rule.</b> Every call to the client holds {@code SharedClient}'s lock, except {@code wakeup()} and
  * {@code metrics()}, which the client allows from any thread. The same lock guards all that {@code SharedClient} keeps.
- * The watchdog holds it for one short poll, on a thread that serves this one call and so may wait for it. No rebalance
+ * The watchdog holds it for one short poll, and for the first commit of a partition that this poll brings, on a thread that serves this one call and so may wait for it. No rebalance
  * listener and no commit callback runs on that thread: each is put off until the container's thread is back.
  */
 @NullMarked

@@ -214,7 +214,7 @@ public final class ConsumerMonitor {
 
     @Nullable
     Long uncommitted() {
-        return plan.commitsUnseen() ? null : view().uncommitted();
+        return plan.commitsBypassProxy() ? null : view().uncommitted();
     }
 
     void left(boolean closed, @Nullable Long uncommitted) {

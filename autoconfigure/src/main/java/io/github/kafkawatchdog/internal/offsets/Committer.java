@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.client.JoinTracker;
 import io.github.kafkawatchdog.internal.client.Positions;
 import io.github.kafkawatchdog.internal.client.Wakeups;
+import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Ticker;
@@ -61,13 +62,36 @@ public final class Committer {
     /** Null offsets stand for the application's positions. */
     public void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable Duration timeout) {
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
+        Commit commit = prepare(explicit, requested == null);
+        failIfMoved(commit);
         try {
-            send(prepare(explicit, requested == null), explicit != null, timeout);
-        } catch (CommitFailedException evicted) {
-            // Retrying the batch could take minutes, on partitions that are no longer this member's.
-            if (!keepsRefused() || !owner.retriesBatchIfThisCommitFails()) {
-                throw evicted;
+            send(commit.offsets(), explicit != null, timeout);
+        } catch (RuntimeException failure) {
+            // The workers' pump commits only what has finished.
+            CommitCaller caller = plan.get().hasWorkers() ? CommitCaller.CONTAINER : owner.commitCaller();
+            boolean evicted = CommitFailures.classify(failure) == CommitFailure.GENERATION_LOST;
+            if (evicted ? !caller.mayRollBack() : caller != CommitCaller.APPLICATION) {
+                keepIfItMayLand(commit.offsets(), failure);
             }
+            // Retrying the batch could take minutes, on partitions that are no longer this member's.
+            boolean quiet = failure instanceof CommitFailedException && caller == CommitCaller.BATCH_CONTAINER;
+            if (!quiet || !keepsRefused()) {
+                throw failure;
+            }
+        }
+    }
+
+    /** Without automatic keep-alive this commit would have failed, and an application may count on that to roll back. */
+    private void failIfMoved(Commit commit) {
+        Set<TopicPartition> leftOut = commit.leftOut();
+        if (!leftOut.isEmpty()
+                && plan.get().keepsAliveAutomatically()
+                && offsets.anyTakenUnannounced(leftOut)
+                && !client.assignment().containsAll(leftOut)
+                && owner.commitCaller().mayRollBack()) {
+            offsets.dropLate(leftOut);
+            throw new CommitFailedException("A rebalance moved one of " + leftOut
+                    + " to another member during this call, so nothing was committed.");
         }
     }
 
@@ -76,10 +100,15 @@ public final class Committer {
             @Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable OffsetCommitCallback users) {
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
         // A copy, since the caller may reuse its map before the answer comes.
-        Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>(prepare(explicit, requested == null));
+        Map<TopicPartition, OffsetAndMetadata> sent =
+                new HashMap<>(prepare(explicit, requested == null).offsets());
         long start = ticker.nanos();
+        long round = joins.round();
         OffsetCommitCallback callback = (committed, exception) -> {
-            completed(sent, exception, start);
+            if (exception != null) {
+                keepIfItMayLand(sent, exception);
+            }
+            completed(sent, exception, start, round);
             if (users != null) {
                 users.onComplete(committed, exception);
             } else if (exception != null) {
@@ -104,15 +133,14 @@ public final class Committer {
         }
     }
 
-    private Map<TopicPartition, OffsetAndMetadata> prepare(
-            @Nullable Map<TopicPartition, OffsetAndMetadata> explicit, boolean arePositions) {
+    private Commit prepare(@Nullable Map<TopicPartition, OffsetAndMetadata> explicit, boolean arePositions) {
         Commit commit = explicit != null
                 ? offsets.prepare(explicit, arePositions || inAssignedCallback)
                 : offsets.preparePositions();
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();
         }
-        return commit.offsets();
+        return commit;
     }
 
     /** Returns null if the client's own commit without arguments is right. */
@@ -146,32 +174,36 @@ public final class Committer {
                 client.commitSync();
             }
         } catch (RuntimeException e) {
-            completed(sent, e, start);
+            completed(sent, e, start, joins.round());
             throw e;
         } finally {
             observer.commitReturned();
         }
-        completed(sent, null, start);
+        completed(sent, null, start, joins.round());
     }
 
-    private void completed(Map<TopicPartition, OffsetAndMetadata> sent, @Nullable Exception failure, long start) {
+    private void completed(
+            Map<TopicPartition, OffsetAndMetadata> sent, @Nullable Exception failure, long start, long round) {
         if (failure == null) {
             offsets.confirmed(sent);
             observer.committed(sent, ticker.nanos() - start);
             return;
         }
         CommitFailure kind = CommitFailures.classify(failure);
-        boolean woken = failure instanceof WakeupException;
-        if (keepsRefused() && (woken || mayLandLater(kind))) {
+
+        if (kind == CommitFailure.REBALANCE_IN_PROGRESS) {
+            joins.commitRefused(round);
+        }
+        if (!(failure instanceof WakeupException)) {
+            observer.commitFailed(kind, failure);
+        }
+    }
+
+    private void keepIfItMayLand(Map<TopicPartition, OffsetAndMetadata> sent, Exception failure) {
+        if (keepsRefused() && (failure instanceof WakeupException || mayLandLater(CommitFailures.classify(failure)))) {
             Map<TopicPartition, OffsetAndMetadata> owned = new HashMap<>(sent);
             owned.keySet().retainAll(client.assignment());
             offsets.refused(owned);
-        }
-        if (kind == CommitFailure.REBALANCE_IN_PROGRESS) {
-            joins.commitRefused();
-        }
-        if (!woken) {
-            observer.commitFailed(kind, failure);
         }
     }
 
@@ -183,7 +215,7 @@ public final class Committer {
     /** A loop sees to its own retries, and commits that do not pass through here would overtake what is pending. */
     private boolean keepsRefused() {
         return (plan.get().protectsAContainer() || plan.get().hasWorkers())
-                && !plan.get().commitsUnseen();
+                && !plan.get().commitsBypassProxy();
     }
 
     /** Commits what is pending, if the group lets it. Returns false if it is worth another try. */
@@ -194,11 +226,11 @@ public final class Committer {
         }
         pending.keySet().retainAll(client.assignment());
         try {
-            Wakeups.runDeferring(client, () -> send(pending, true, patience()));
+            Wakeups.runDeferring(client, () -> send(pending, true, commitTimeout()));
         } catch (RebalanceInProgressException notYet) {
             return false;
-        } catch (KafkaException counted) {
-            if (!mayLandLater(CommitFailures.classify(counted))) {
+        } catch (KafkaException alreadyReported) {
+            if (!mayLandLater(CommitFailures.classify(alreadyReported))) {
                 // As without the watchdog, the next owner repeats these records.
                 offsets.dropPending();
             }
@@ -211,7 +243,7 @@ public final class Committer {
      * for a slice, and the client's own close would wait for it too.
      */
     public void commitPendingBeforeLeaving(java.util.function.Consumer<Duration> pollPaused) {
-        long giveUpAt = ticker.nanos() + patience().toNanos() + plan.get().sliceTarget();
+        long giveUpAt = ticker.nanos() + commitTimeout().toNanos() + plan.get().sliceTarget();
         while (!commitPending() && ticker.nanos() - giveUpAt < 0) {
             try {
                 pollPaused.accept(BETWEEN_TRIES);
@@ -231,14 +263,15 @@ public final class Committer {
         try {
             Map<TopicPartition, OffsetAndMetadata> positions = positions();
             positions.keySet().retainAll(Set.copyOf(revoked));
-            Map<TopicPartition, OffsetAndMetadata> allowed = prepare(positions, true);
-            Wakeups.runDeferring(client, () -> send(allowed, true, patience()));
-        } catch (KafkaException counted) {
+            Map<TopicPartition, OffsetAndMetadata> allowed =
+                    prepare(positions, true).offsets();
+            Wakeups.runDeferring(client, () -> send(allowed, true, commitTimeout()));
+        } catch (KafkaException alreadyReported) {
             // As when the client's own auto-commit fails, the next owner repeats these records.
         }
     }
 
-    private Duration patience() {
+    private Duration commitTimeout() {
         return plan.get().client().heartbeat().plusSeconds(2);
     }
 }

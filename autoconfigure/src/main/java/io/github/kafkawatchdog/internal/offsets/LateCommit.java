@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 record LateCommit(long from, OffsetAndMetadata offset) {
 
     /** Further on, another member has passed this work. Further back, someone has reset the offset for a replay. */
-    boolean continues(@Nullable OffsetAndMetadata groups) {
-        return groups == null || (from <= groups.offset() && groups.offset() < offset.offset());
+    boolean continues(@Nullable OffsetAndMetadata committed) {
+        return committed == null || (from <= committed.offset() && committed.offset() < offset.offset());
     }
 }

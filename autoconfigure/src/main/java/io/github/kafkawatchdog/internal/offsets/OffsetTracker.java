@@ -147,6 +147,16 @@ public final class OffsetTracker {
         partitions.values().forEach(PartitionOffsets::dropRefused);
     }
 
+    /** Whether a rebalance has taken any of these partitions, and the application has not heard of it yet. */
+    synchronized boolean anyTakenUnannounced(Collection<TopicPartition> among) {
+        return among.stream().map(partitions::get).anyMatch(entry -> entry != null && entry.isTakenUnannounced());
+    }
+
+    /** The application is told that its commit failed, so that commit must not land later. */
+    synchronized void dropLate(Collection<TopicPartition> among) {
+        among.forEach(partition -> entry(partition).dropLate());
+    }
+
     /** Returns, once, the work of an earlier ownership for the partitions that are back. */
     Map<TopicPartition, LateCommit> takeLate() {
         if (!anyLate) {

@@ -33,7 +33,7 @@ final class PartitionOffsets {
     }
 
     /** Work that was delivered and not committed when the partition was given up. */
-    private record Abandoned(long from, long to, boolean lost) {}
+    private record Uncommitted(long from, long to, boolean lost) {}
 
     /** A request that rule 1 changed. A container retries a refused commit with the very same object. */
     private record Correction(
@@ -68,6 +68,10 @@ final class PartitionOffsets {
     private long unfinishedFrom = NONE;
 
     private long unfinishedSince = NONE;
+
+    /** Where the client stood, if it skipped ahead to records of which none has been delivered yet. */
+    private long gapFrom = NONE;
+
     /** Whether a seek has gone back below the last commit sent, which must then not be retried if it is refused. */
     private boolean soughtBelowSent;
 
@@ -76,7 +80,7 @@ final class PartitionOffsets {
 
     private @Nullable Correction correction;
     private @Nullable OffsetAndMetadata refused;
-    private @Nullable Abandoned abandoned;
+    private @Nullable Uncommitted uncommittedWork;
     private @Nullable OffsetAndMetadata late;
 
     void fetched(long from, long to, Optional<Integer> epoch) {
@@ -88,6 +92,7 @@ final class PartitionOffsets {
             late = null;
         }
         if (next == clientAt) {
+            gapFrom = from > next ? next : NONE;
             next = from;
             leaderEpoch = epoch;
             commitLimit = Math.max(commitLimit, from);
@@ -98,11 +103,12 @@ final class PartitionOffsets {
 
     void delivered(long to, long following, Optional<Integer> epoch, long poll) {
         beginWork(poll);
+        gapFrom = NONE;
         delivered = to;
         next = following;
         leaderEpoch = epoch;
         commitLimit = Math.max(commitLimit, following);
-        abandoned = null;
+        uncommittedWork = null;
     }
 
     /** Records under a commit that has been sent would be skipped after a restart, so they must be handled now. */
@@ -119,6 +125,7 @@ final class PartitionOffsets {
     /** Takes {@link #NONE} for a seek to the beginning, and {@link Long#MAX_VALUE} for one to the end. */
     void sought(long offset, long poll) {
         beginWork(poll);
+        gapFrom = NONE;
         soughtBeforeFetch |= start == NONE;
         soughtBelowSent |= offset < sent;
         next = offset == Long.MAX_VALUE ? NONE : offset;
@@ -127,7 +134,7 @@ final class PartitionOffsets {
         // An error handler commits up to the failed record and seeks to it, which leaves that commit standing.
         refused = refused != null && refused.offset() <= offset ? refused : null;
         late = taken && late != null && late.offset() <= offset ? late : null;
-        abandoned = taken ? abandoned : null;
+        uncommittedWork = taken ? uncommittedWork : null;
     }
 
     private void beginWork(long poll) {
@@ -160,13 +167,17 @@ final class PartitionOffsets {
      */
     @Nullable
     OffsetAndMetadata allow(OffsetAndMetadata asked, boolean isPosition) {
-        // No earlier work bears on a new partition's first position.
+        // A new partition's first position comes from the group, and not from work done before it was lost.
         boolean firstPosition = isPosition && delivered == NONE;
         OffsetAndMetadata offset = firstPosition ? asked : withoutUndelivered(asked);
         if (offset == null) {
             return null;
         }
-        if (taken || (!firstPosition && abandoned != null && abandoned.lost && offset.offset() <= abandoned.to)) {
+        if (taken
+                || (!firstPosition
+                        && uncommittedWork != null
+                        && uncommittedWork.lost
+                        && offset.offset() <= uncommittedWork.to)) {
             late = offset;
             return null;
         }
@@ -207,7 +218,10 @@ final class PartitionOffsets {
     }
 
     void refused(OffsetAndMetadata offset) {
-        refused = owned && !soughtBelowSent ? offset : null;
+        // The answer to an asynchronous commit can come after a later commit was sent.
+        if (sent == NONE || sent == offset.offset()) {
+            refused = owned && !soughtBelowSent ? offset : null;
+        }
     }
 
     void dropRefused() {
@@ -216,8 +230,12 @@ final class PartitionOffsets {
 
     @Nullable
     OffsetAndMetadata pending() {
-        if (refused == null || taken) {
+        if (taken) {
             return null;
+        }
+        if (refused == null || (refused.offset() == confirmed && gapFrom == confirmed)) {
+            // Retention may have passed the group's offset. A restart would then reset again, past the held records.
+            return gapFrom != NONE && gapFrom == confirmed ? new OffsetAndMetadata(next) : null;
         }
         // Under workers the offset can stand still while the metadata tells of more work.
         return refused.offset() != confirmed || !refused.metadata().equals(confirmedMetadata) ? refused : null;
@@ -235,6 +253,14 @@ final class PartitionOffsets {
         taken = true;
     }
 
+    boolean isTakenUnannounced() {
+        return taken && owned;
+    }
+
+    void dropLate() {
+        late = null;
+    }
+
     boolean isTaken() {
         return taken;
     }
@@ -242,20 +268,21 @@ final class PartitionOffsets {
     /** Returns whether anything is left that bears on a later commit. */
     boolean givenUp() {
         if (uncommitted() > 0) {
-            abandoned = new Abandoned(knownCommitted(), delivered, false);
+            uncommittedWork = new Uncommitted(knownCommitted(), delivered, false);
             late = late != null ? late : refused;
         }
         correction = correction != null ? new Correction(correction.asked, null) : null;
         owned = false;
-        start = delivered = sent = confirmed = next = clientAt = unfinishedFrom = NONE;
+        start = delivered = sent = confirmed = next = clientAt = unfinishedFrom = gapFrom = NONE;
         soughtBeforeFetch = false;
         startOffset = StartOffset.UNKNOWN;
         refused = null;
-        return taken || abandoned != null || correction != null || commitLimit < fetchedTo;
+        return taken || uncommittedWork != null || correction != null || commitLimit < fetchedTo;
     }
 
     void memberLost() {
-        abandoned = abandoned != null ? new Abandoned(abandoned.from, abandoned.to, true) : null;
+        uncommittedWork =
+                uncommittedWork != null ? new Uncommitted(uncommittedWork.from, uncommittedWork.to, true) : null;
     }
 
     void assigned() {
@@ -264,16 +291,16 @@ final class PartitionOffsets {
     }
 
     boolean hasLate() {
-        return late != null && abandoned != null;
+        return late != null && uncommittedWork != null;
     }
 
     /** Hands the late commit over, once, when the partition is back. */
     @Nullable
     LateCommit takeLate() {
-        if (late == null || abandoned == null || !owned || taken) {
+        if (late == null || uncommittedWork == null || !owned || taken || start != NONE) {
             return null;
         }
-        LateCommit commit = new LateCommit(abandoned.from, late);
+        LateCommit commit = new LateCommit(uncommittedWork.from, late);
         late = null;
         return commit;
     }

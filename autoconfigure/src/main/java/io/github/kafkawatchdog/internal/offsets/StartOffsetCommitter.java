@@ -69,8 +69,8 @@ public final class StartOffsetCommitter {
                     client,
                     () -> commit(
                             starts.keySet(),
-                            (partition, groups) -> startOffset(
-                                    partition, Objects.requireNonNull(starts.get(partition)), groups, commits)));
+                            (partition, committed) -> startOffset(
+                                    partition, Objects.requireNonNull(starts.get(partition)), committed, commits)));
         } catch (KafkaException notNow) {
             return false;
         }
@@ -78,11 +78,11 @@ public final class StartOffsetCommitter {
     }
 
     private @Nullable OffsetAndMetadata startOffset(
-            TopicPartition partition, Start start, @Nullable OffsetAndMetadata groups, boolean commits) {
-        if (commits && (groups == null || (groups.offset() < start.offset() && !start.soughtFirst()))) {
+            TopicPartition partition, Start start, @Nullable OffsetAndMetadata committed, boolean commits) {
+        if (commits && (committed == null || (committed.offset() < start.offset() && !start.soughtFirst()))) {
             return new OffsetAndMetadata(start.offset());
         }
-        offsets.startOffsetIs(partition, groups != null ? StartOffset.PRESENT : StartOffset.MISSING);
+        offsets.startOffsetIs(partition, committed != null ? StartOffset.PRESENT : StartOffset.MISSING);
         return null;
     }
 
@@ -97,8 +97,8 @@ public final class StartOffsetCommitter {
         try {
             commit(
                     assigned,
-                    (partition, groups) ->
-                            groups == null ? new OffsetAndMetadata(client.position(partition, timeout)) : null);
+                    (partition, committed) ->
+                            committed == null ? new OffsetAndMetadata(client.position(partition, timeout)) : null);
             return true;
         } catch (WakeupException wakeup) {
             throw wakeup;
@@ -118,9 +118,9 @@ public final class StartOffsetCommitter {
             late.keySet().retainAll(client.assignment());
             Wakeups.deferring(
                             client,
-                            () -> commit(late.keySet(), (partition, groups) -> {
+                            () -> commit(late.keySet(), (partition, committed) -> {
                                 LateCommit work = Objects.requireNonNull(late.get(partition));
-                                return work.continues(groups) ? work.offset() : null;
+                                return work.continues(committed) ? work.offset() : null;
                             }))
                     .forEach((partition, offset) -> {
                         client.seek(partition, offset.offset());
@@ -136,10 +136,10 @@ public final class StartOffsetCommitter {
     private Map<TopicPartition, OffsetAndMetadata> commit(
             Set<TopicPartition> partitions,
             BiFunction<TopicPartition, @Nullable OffsetAndMetadata, @Nullable OffsetAndMetadata> choose) {
-        Map<TopicPartition, OffsetAndMetadata> groups = client.committed(Set.copyOf(partitions), timeout);
+        Map<TopicPartition, OffsetAndMetadata> committed = client.committed(Set.copyOf(partitions), timeout);
         Map<TopicPartition, OffsetAndMetadata> chosen = new HashMap<>();
         for (TopicPartition partition : partitions) {
-            chosen.compute(partition, (same, absent) -> choose.apply(partition, groups.get(partition)));
+            chosen.compute(partition, (same, absent) -> choose.apply(partition, committed.get(partition)));
         }
         if (!chosen.isEmpty()) {
             client.commitSync(chosen, timeout);

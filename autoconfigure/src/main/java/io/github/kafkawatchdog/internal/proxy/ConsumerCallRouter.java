@@ -65,7 +65,7 @@ public final class ConsumerCallRouter<K, V> {
     }
 
     /** Takes over what happened before the consumer was bound. */
-    void resume(boolean subscribed) {
+    void adoptSubscription(boolean subscribed) {
         if (subscribed) {
             subscribed();
         } else {

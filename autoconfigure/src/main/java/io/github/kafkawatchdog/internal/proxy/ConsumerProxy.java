@@ -130,7 +130,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         ConsumerCallRouter<K, V> bound = new ConsumerCallRouter<>(
                 new ConsumerParts<>(client, context, protecting, keepAliveThreads, withWorkers));
         claimed.set(true);
-        bound.resume(subscribed);
+        bound.adoptSubscription(subscribed);
         router = bound;
         if (withWorkers != null) {
             withWorkers.attach(Calls.consumerProxy(

@@ -28,7 +28,7 @@ final class DelegatingRebalanceListener {
         FaultGuard.run(() -> noteMembership(change, partitions));
         SharedClient<?, ?> shared = parts.shared;
         if (shared == null
-                || !shared.putsOff(
+                || !shared.defer(
                         change,
                         partitions,
                         RebalanceCallbacks.listener((later, those) -> deliver(later, those, users)))) {

@@ -58,7 +58,7 @@ final class Polls<K, V> {
         try {
             dispatcher.endBatch(work, overran);
             if (shared != null) {
-                shared.catchUp();
+                shared.endGap();
             }
             followNextPlan();
             startOffsets.commitLateWork();

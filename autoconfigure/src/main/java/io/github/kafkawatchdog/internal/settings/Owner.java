@@ -37,9 +37,9 @@ public interface Owner {
         return false;
     }
 
-    /** Whether a failure of the commit in progress would do nothing but have the listener handle its batch again. */
-    default boolean retriesBatchIfThisCommitFails() {
-        return false;
+    /** Who is making the commit that is in progress on this thread. */
+    default CommitCaller commitCaller() {
+        return CommitCaller.APPLICATION;
     }
 
     /** How long the owner sleeps before its next poll, in nanoseconds. */

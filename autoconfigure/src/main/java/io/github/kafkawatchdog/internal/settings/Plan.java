@@ -59,7 +59,7 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
     }
 
     /** Whether offsets are committed by the client itself, or by a producer. */
-    public boolean commitsUnseen() {
+    public boolean commitsBypassProxy() {
         return client.autoCommit() || traits.transactionTimeout() != null;
     }
 

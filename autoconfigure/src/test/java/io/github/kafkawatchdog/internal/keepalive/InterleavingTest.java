@@ -145,7 +145,7 @@ class InterleavingTest {
             }
             callIsOver = true;
             woken(() -> {
-                rig.shared.catchUp();
+                rig.shared.endGap();
                 caughtUp = true;
                 rig.container.poll(Duration.ZERO);
             });

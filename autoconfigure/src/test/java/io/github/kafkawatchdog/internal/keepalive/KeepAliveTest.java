@@ -67,7 +67,7 @@ class KeepAliveTest {
         KeepAlive keepAlive = keepAlive(300);
         checkUntil(keepAlive, 250);
 
-        rig.shared.catchUp();
+        rig.shared.endGap();
 
         assertThat(keepAlive.isActive()).isFalse();
         assertThat(keepAlive.hasGivenUp()).isFalse();

@@ -57,7 +57,9 @@ final class Rig implements SharedClient.Host {
         shared = new SharedClient<>(client.consumer(), settings, offsets, this, lock);
         Consumer<String, String> locked = shared.forContainer();
         Plan plan = Plan.of(
-                SettingsBlock.NONE.resolve(settings.interval(), new ArrayList<>()),
+                SettingsBlock.NONE
+                        .resolve(settings.interval(), new ArrayList<>())
+                        .withoutKeepAlive(),
                 settings,
                 Traits.LOOP,
                 new ArrayList<>());
@@ -67,7 +69,7 @@ final class Rig implements SharedClient.Host {
                 new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), countingLeftOut(), () -> 0));
         container = Calls.consumerProxy((proxy, method, args) -> route(locked, committer, method, args));
         client.listener = listener((change, partitions) -> {
-            if (!shared.putsOff(change, partitions, listener(this::hear))) {
+            if (!shared.defer(change, partitions, listener(this::hear))) {
                 hear(change, partitions);
             }
         });
@@ -119,7 +121,7 @@ final class Rig implements SharedClient.Host {
     }
 
     void containerPolls() {
-        shared.catchUp();
+        shared.endGap();
         container.poll(Duration.ZERO);
     }
 

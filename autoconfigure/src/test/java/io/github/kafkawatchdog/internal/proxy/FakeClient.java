@@ -22,6 +22,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
@@ -34,6 +35,7 @@ final class FakeClient {
     static final List<TopicPartition> PARTITIONS =
             IntStream.range(0, 3).mapToObj(n -> new TopicPartition("orders", n)).toList();
     static final long END = 90;
+    static final String SHARED_VALUE = "paid";
 
     final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
     final FakeBroker broker;
@@ -42,6 +44,12 @@ final class FakeClient {
     final Set<TopicPartition> paused = new HashSet<>();
     boolean failNextSeek;
     boolean joining;
+    boolean sharesOneValue;
+    RuntimeException nextCommitFails;
+
+    /** The callbacks of asynchronous commits, for a test to run when it likes. */
+    final Queue<Runnable> asyncAnswers = new ArrayDeque<>();
+
     int polls;
     int fetchSize = MAX_POLL_RECORDS;
 
@@ -148,6 +156,16 @@ final class FakeClient {
         if (joining) {
             throw new RebalanceInProgressException();
         }
+        RuntimeException failure = nextCommitFails;
+        nextCommitFails = null;
+        if (args.length == 2 && args[1] instanceof OffsetCommitCallback callback) {
+            asyncAnswers.add(() -> callback.onComplete((Map<TopicPartition, OffsetAndMetadata>) args[0], failure));
+        } else if (failure != null) {
+            throw failure;
+        }
+        if (failure != null) {
+            return;
+        }
         if (args.length > 0 && args[0] instanceof Map<?, ?> offsets) {
             ((Map<TopicPartition, OffsetAndMetadata>) offsets)
                     .forEach((it, offset) -> committed.put(it, offset.offset()));
@@ -179,7 +197,11 @@ final class FakeClient {
                     broker.fetched.add(new RecordId(partition, offset));
                     records.computeIfAbsent(partition, it -> new ArrayList<>())
                             .add(new ConsumerRecord<>(
-                                    partition.topic(), partition.partition(), offset, "key", "value" + offset));
+                                    partition.topic(),
+                                    partition.partition(),
+                                    offset,
+                                    "key",
+                                    sharesOneValue ? SHARED_VALUE : "value" + offset));
                     positions.put(partition, offset + 1);
                 } else {
                     break;

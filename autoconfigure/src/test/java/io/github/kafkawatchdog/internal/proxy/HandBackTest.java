@@ -41,6 +41,10 @@ class HandBackTest {
         rig.client.assign(A);
         rig.client.assign(B);
         consumer.poll(Duration.ZERO).iterator();
+        takeASliceFromTheStart();
+    }
+
+    private void takeASliceFromTheStart() {
         consumer.seek(A, 0);
         consumer.seek(B, 0);
         slice = consumer.poll(Duration.ZERO);
@@ -89,6 +93,22 @@ class HandBackTest {
         list.replaceAll(it -> new ConsumerRecord<>(it.topic(), it.partition(), it.offset(), it.key(), it.value()));
         assertThat(workThrough(list, 1)).hasSize(6);
         assertThat(slice).hasSize(6);
+    }
+
+    @Test
+    void yieldsEverythingWhenOtherRecordsShareAValue() {
+        rig.client.sharesOneValue = true;
+        takeASliceFromTheStart();
+        assertThat(workThrough(Collections.nCopies(3, FakeClient.SHARED_VALUE), 1))
+                .hasSize(3);
+        assertThat(slice).hasSize(6);
+    }
+
+    /** As when an interceptor calls the listener again after a timeout. */
+    @Test
+    void aSecondLoopAlsoMakesProgress() {
+        Budget.within(list).iterator().next();
+        assertThat(workThrough(list, 0)).containsExactly("value0");
     }
 
     @Test

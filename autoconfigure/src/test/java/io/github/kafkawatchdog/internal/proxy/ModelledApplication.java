@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
@@ -108,7 +109,10 @@ final class ModelledApplication implements ConsumerRebalanceListener {
                 autoCommit,
                 "auto.offset.reset",
                 setup.latest ? "latest" : "earliest"));
-        Owner owner = Rig.owner(container, setup.style != Style.RECORD_CONTAINER);
+        Owner owner = Rig.owner(
+                container,
+                setup.style != Style.RECORD_CONTAINER,
+                () -> container ? CommitCaller.CONTAINER : CommitCaller.APPLICATION);
         Settings resolved = SettingsBlock.NONE.withObserve(setup.observe).resolve(INTERVAL, new ArrayList<>());
         Plan plan = Plan.of(resolved, settings, owner.traits(), new ArrayList<>());
         proxy.bind(

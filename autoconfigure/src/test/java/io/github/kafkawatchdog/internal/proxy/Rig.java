@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
@@ -14,6 +15,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 
@@ -23,6 +25,8 @@ final class Rig implements AutoCloseable {
     final AtomicLong clock = new AtomicLong();
     final FakeClient client;
     final Consumer<String, String> consumer;
+    CommitCaller commitCaller = CommitCaller.CONTAINER;
+
     private final ConsumerRegistry registry;
 
     Rig() {
@@ -44,7 +48,7 @@ final class Rig implements AutoCloseable {
     ConsumerMonitor bind(boolean batchListener, Map<String, Object> config) {
         return registry.bind(
                 ConsumerProxy.behind(consumer::metrics).proxy(),
-                owner(true, batchListener),
+                owner(true, batchListener, () -> commitCaller),
                 ClientSettings.from(config));
     }
 
@@ -57,8 +61,13 @@ final class Rig implements AutoCloseable {
                 });
     }
 
-    static Owner owner(boolean container, boolean batchListener) {
+    static Owner owner(boolean container, boolean batchListener, Supplier<CommitCaller> caller) {
         return new Owner() {
+            @Override
+            public CommitCaller commitCaller() {
+                return caller.get();
+            }
+
             @Override
             public String listener() {
                 return "model";

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.scenario.offsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
@@ -14,12 +15,18 @@ import io.github.kafkawatchdog.testkit.Topic;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -70,6 +77,27 @@ class ClientCallsTest {
             ReflectionUtils.invokeMethod(oldPoll, consumer, 0L);
 
             assertThat(consumer.assignment()).hasSize(3);
+        }
+    }
+
+    @Test
+    void aSecondThreadIsRefusedAndDoesNotWaitForAPoll() {
+        try (Consumer<String, String> consumer =
+                Loops.watched(scenario.service().start(), Loops.config(scenario, Map.of()))) {
+            CompletableFuture<Throwable> refusal = new CompletableFuture<>();
+            consumer.subscribe(List.of(topic.name()), new ConsumerRebalanceListener() {
+                @Override
+                public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+                    new Thread(() -> refusal.complete(catchThrowable(consumer::close))).start();
+                    Wait.result(refusal);
+                }
+
+                @Override
+                public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+            });
+            Wait.until("the assignment", () -> consumer.poll(Loops.POLL).isEmpty() && refusal.isDone());
+
+            assertThat(refusal.join()).isInstanceOf(ConcurrentModificationException.class);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.scenario.slowdown;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.kafkawatchdog.testkit.Findings;
 import io.github.kafkawatchdog.testkit.Protocol;
@@ -9,9 +10,13 @@ import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
 
 /** Stock is evicted by such a slice and repeats all of it, at least once. */
 @SideBySide
@@ -37,6 +42,29 @@ class RebalanceDuringASlowdownTest extends Slowdown {
                 .as("the partition that moved, once")
                 .hasSizeLessThanOrEqualTo(SLOW / 2)
                 .doesNotHaveDuplicates();
+    }
+
+    /** As after an eviction, so that a database transaction around it rolls back. */
+    @Test
+    void theListenersOwnCommitFailsIfAPartitionHasMoved() {
+        CompletableFuture<Throwable> outcome = new CompletableFuture<>();
+        BatchConsumerAwareMessageListener<String, String> listener = (records, consumer) -> {
+            work(records, 20);
+            Throwable failure = catchThrowable(consumer::commitSync);
+            if (records.size() == SLOW && isSlow(records.get(0))) {
+                outcome.complete(failure);
+            }
+        };
+        Service second = member(Protocol.COOPERATIVE)
+                .property("spring.kafka.listener.auto-startup", false)
+                .start();
+        warmUpAndSend(
+                service().protocol(Protocol.COOPERATIVE).listener(listener).start(), SLOW);
+        scenario.awaitHandled(QUICK + 100);
+        second.container().start();
+
+        assertThat(Wait.result(outcome)).isInstanceOf(CommitFailedException.class);
+        scenario.finish().assertSafe();
     }
 
     @ParameterizedTest

@@ -142,7 +142,7 @@ class SlowdownTest extends Slowdown {
                 .filteredOn(line -> line.contains("Budget.within"))
                 .singleElement()
                 .asString()
-                .contains("not the very records or values");
+                .contains("cannot be matched to the records");
     }
 
     class Replying {
