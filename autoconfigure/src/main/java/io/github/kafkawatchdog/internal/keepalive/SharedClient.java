@@ -16,9 +16,7 @@ import java.util.HashSet;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -65,6 +63,7 @@ public final class SharedClient<K, V> {
     private final @Nullable Checkpoint checkpoint;
     private final OffsetTracker offsets;
     private final Host host;
+    private final SingleCaller caller;
     private final AtomicLong gapNumber = new AtomicLong();
 
     /** At most the asynchronous commits that the container made and has had no answer to. */
@@ -75,10 +74,6 @@ public final class SharedClient<K, V> {
 
     private boolean watchdogsTurn;
 
-    /** The application's thread that is in a call, or waits for the watchdog's turn to end. */
-    private final AtomicReference<@Nullable Thread> caller = new AtomicReference<>();
-
-    private int callDepth;
     private boolean wakeupOwed;
     private boolean left;
     private @Nullable KafkaException failure;
@@ -97,6 +92,7 @@ public final class SharedClient<K, V> {
         this.checkpoint = settings.autoCommit() ? new Checkpoint(client, offsets) : null;
         this.offsets = offsets;
         this.host = host;
+        this.caller = new SingleCaller(client);
     }
 
     /** Returns the client as the container's thread must use it. */
@@ -112,24 +108,13 @@ public final class SharedClient<K, V> {
 
     /** Keeps the watchdog out until {@link #endCall}, over several calls to the client. */
     public void beginCall() {
-        Thread current = Thread.currentThread();
-        for (Thread other = caller.compareAndExchange(null, current);
-                other != null && other != current;
-                other = caller.compareAndExchange(null, current)) {
-            // A second thread of the application's must get the client's ConcurrentModificationException, and not wait.
-            client.assignment();
-            LockSupport.parkNanos(POLL_TIMEOUT.toNanos() / 20);
-        }
+        caller.enter();
         lock.lock();
-        callDepth++;
     }
 
     public void endCall() {
-        boolean outermost = --callDepth == 0;
         lock.unlock();
-        if (outermost) {
-            caller.set(null);
-        }
+        caller.exit();
     }
 
     /** Identifies the gap in progress. */
