@@ -16,7 +16,7 @@ import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.springframework.kafka.core.ConsumerFactory;
 
-/** The public face of the roster. */
+/** The public API, over the registry of consumers. */
 final class DefaultKafkaWatchdog implements KafkaWatchdog {
 
     private final ConsumerRegistry registry;

@@ -38,16 +38,16 @@ final class AwaitingListener<K, V> extends AbstractDelegatingMessageListenerAdap
     private static final ThreadLocal<CompletableFuture<Boolean>> FAILING = new ThreadLocal<>();
 
     private final RecordMessagingMessageListenerAdapter<K, V> adapter;
-    private final BooleanSupplier noLongerCounts;
+    private final BooleanSupplier canNoLongerCommit;
 
-    /** Waiting ends once {@code noLongerCounts}, which must mean that the record can no longer be committed. */
+    /** Waiting ends once {@code canNoLongerCommit}, which must mean that the record can no longer be committed. */
     AwaitingListener(
             MessageListener<K, V> listener,
             RecordMessagingMessageListenerAdapter<K, V> adapter,
-            BooleanSupplier noLongerCounts) {
+            BooleanSupplier canNoLongerCommit) {
         super(listener);
         this.adapter = adapter;
-        this.noLongerCounts = noLongerCounts;
+        this.canNoLongerCommit = canNoLongerCommit;
     }
 
     /** Returns the adapter inside a record listener whose method returns a future, or null for any other listener. */
@@ -79,7 +79,7 @@ final class AwaitingListener<K, V> extends AbstractDelegatingMessageListenerAdap
     private boolean await(Call call) {
         boolean interrupted = false;
         try {
-            while (call.outcome.isDone() || !noLongerCounts.getAsBoolean()) {
+            while (call.outcome.isDone() || !canNoLongerCommit.getAsBoolean()) {
                 try {
                     return call.outcome.get(BETWEEN_CHECKS.toNanos(), TimeUnit.NANOSECONDS);
                 } catch (TimeoutException stillRunning) {

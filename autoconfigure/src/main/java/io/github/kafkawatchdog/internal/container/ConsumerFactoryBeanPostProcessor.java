@@ -10,7 +10,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
 import org.springframework.kafka.core.ConsumerFactory;
 
-/** Has each consumer factory that is a bean, or stands in a container factory bean, put a seam around its consumers. */
+/** Has each consumer factory that is a bean, or stands in a container factory bean, put a proxy around its consumers. */
 public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor, SmartInitializingSingleton {
 
     private final boolean enabled;
@@ -29,8 +29,9 @@ public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor
 
     /** Returns the factory itself if it takes post-processors, and otherwise one that delegates to it. */
     public <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory) {
-        ProxyingConsumerPostProcessor<K, V> maker = new ProxyingConsumerPostProcessor<>(factory, unwatchedContainers);
-        return !enabled || maker.install() ? factory : maker.delegating();
+        ProxyingConsumerPostProcessor<K, V> processor =
+                new ProxyingConsumerPostProcessor<>(factory, unwatchedContainers);
+        return !enabled || processor.install() ? factory : processor.delegating();
     }
 
     @Override

@@ -13,7 +13,7 @@ import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.ConsumerPostProcessor;
 import org.springframework.kafka.listener.KafkaMessageListenerContainer;
 
-/** Puts a seam around the consumers that one factory makes for containers. */
+/** Puts a proxy around the consumers that one factory makes for containers. */
 final class ProxyingConsumerPostProcessor<K, V> implements ConsumerPostProcessor<K, V>, ConsumerProxy.Origin {
 
     private final ConsumerFactory<K, V> factory;
@@ -48,14 +48,14 @@ final class ProxyingConsumerPostProcessor<K, V> implements ConsumerPostProcessor
 
     /** Without its container, nothing tells whether this consumer commits by itself, so it cannot be protected. */
     @Override
-    public void polledUnclaimed(ConsumerProxy<?, ?> seam) {
+    public void polledUnclaimed(ConsumerProxy<?, ?> unclaimed) {
         Thread thread = Thread.currentThread();
         unwatchedContainers
                 .get()
                 .name(
-                        seam,
-                        new Unwatched(seam.clientId(), UnwatchedContainers.SILENT),
-                        () -> thread.isAlive() && !seam.isClosed());
+                        unclaimed,
+                        new Unwatched(unclaimed.clientId(), UnwatchedContainers.SILENT),
+                        () -> thread.isAlive() && !unclaimed.isClosed());
     }
 
     /** Makes this the factory's last post-processor. Returns false if the factory takes none. */

@@ -21,12 +21,14 @@ final class WorkerContainer<K, V> extends KafkaMessageListenerContainer<K, V> {
     private final MessageListenerContainer parent;
     private final MessageListenerContainer child;
     private final Workers<K, V> workers;
+    private final int number;
     private final Consumer<K, V> consumer;
 
     WorkerContainer(
             MessageListenerContainer parent,
             MessageListenerContainer child,
             Workers<K, V> workers,
+            int number,
             Consumer<K, V> consumer,
             ConsumerFactory<K, V> factory,
             ContainerProperties properties) {
@@ -34,6 +36,7 @@ final class WorkerContainer<K, V> extends KafkaMessageListenerContainer<K, V> {
         this.parent = parent;
         this.child = child;
         this.workers = workers;
+        this.number = number;
         this.consumer = consumer;
     }
 
@@ -66,6 +69,12 @@ final class WorkerContainer<K, V> extends KafkaMessageListenerContainer<K, V> {
     @Override
     public boolean isPauseRequested() {
         return parent.isPauseRequested() || child.isPauseRequested();
+    }
+
+    /** The scheduler holds back a paused partition's records. This container need know only for those that it keeps. */
+    @Override
+    public boolean isPartitionPauseRequested(TopicPartition partition) {
+        return workers.isPaused(number) && child.isPartitionPauseRequested(partition);
     }
 
     @Override

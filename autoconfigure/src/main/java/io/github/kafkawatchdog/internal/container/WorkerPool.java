@@ -96,7 +96,7 @@ final class WorkerPool<K, V> implements WorkersHost {
     private void start(int number, ContainerProperties properties, Map<String, Object> config, Executor threads) {
         Consumer<K, V> virtual = workers.newConsumer(number);
         WorkerContainer<K, V> worker = new WorkerContainer<>(
-                parent, child, workers, virtual, new VirtualConsumerFactory<>(virtual, config), properties);
+                parent, child, workers, number, virtual, new VirtualConsumerFactory<>(virtual, config), properties);
         WorkerRun run = new WorkerRun(number, virtual, threads);
         worker.getContainerProperties().setListenerTaskExecutor(run);
         worker.setEmergencyStop(run::gaveUp);

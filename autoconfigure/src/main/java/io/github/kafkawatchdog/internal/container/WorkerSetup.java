@@ -89,6 +89,8 @@ final class WorkerSetup<K, V> {
                 delivery,
                 client,
                 Collections.min(List.of(shutdown, client.limitWhileJoining().dividedBy(2))),
+                futures == null
+                        && (properties.isAsyncAcks() || ContainerTraits.repliesLater(properties.getMessageListener())),
                 properties.isFixTxOffsets());
     }
 

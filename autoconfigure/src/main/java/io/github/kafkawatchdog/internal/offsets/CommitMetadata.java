@@ -96,7 +96,7 @@ final class CommitMetadata {
         return previous < end ? new CommitMetadata(end, unfinished, newestTimestamp, newestEpoch) : null;
     }
 
-    /** Covers the place too: a tool that moves or copies an offset may keep its metadata. */
+    /** Covers the topic, partition and offset too: a tool that moves or copies an offset may keep its metadata. */
     private static int checksum(TopicPartition partition, long committed, byte[] body) {
         CRC32 crc = new CRC32();
         crc.update((partition.topic() + ":" + partition.partition() + ":" + committed + ":")

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class UnfinishedOffsets {
 
     /** The size of the list of offsets that, with its header, fits a broker's default limit of 4,096 characters. */
-    public static final int MOST_BITS = 23_000;
+    public static final int MAX_BITS = 23_000;
 
     private static final long UNKNOWN = -1;
     private static final int NO_EPOCH = -1;
@@ -46,7 +46,7 @@ public final class UnfinishedOffsets {
     private int newestEpoch = NO_EPOCH;
 
     /** What the last owner finished, until the fetch has passed it. */
-    private @Nullable CommitMetadata inherited;
+    private @Nullable CommitMetadata finishedByLastOwner;
 
     private @Nullable OffsetAndMetadata applicationsCommit;
     private boolean changed;
@@ -76,7 +76,7 @@ public final class UnfinishedOffsets {
     public void inherit(OffsetAndMetadata committed) {
         next = committed.offset();
         lastEpoch = committed.leaderEpoch().orElse(NO_EPOCH);
-        inherited = CommitMetadata.decode(partition, committed);
+        finishedByLastOwner = CommitMetadata.decode(partition, committed);
     }
 
     /** Whether this offset, fetched next, shows that the client has reset its position to an earlier one. */
@@ -85,28 +85,28 @@ public final class UnfinishedOffsets {
     }
 
     /** Passes over the next record and returns true, if the last owner finished it. */
-    public boolean skipIfInherited(ConsumerRecord<?, ?> record) {
-        CommitMetadata known = inherited;
+    public boolean skipIfFinishedEarlier(ConsumerRecord<?, ?> record) {
+        CommitMetadata known = finishedByLastOwner;
         if (known == null) {
             return false;
         }
+        boolean listed = Arrays.binarySearch(known.unfinished, record.offset()) >= 0;
         if (record.offset() >= known.end) {
-            inherited = null;
-        } else if (Arrays.binarySearch(known.unfinished, record.offset()) < 0) {
-            if (record.timestamp() <= known.newestTimestamp && epochOf(record) <= known.newestEpoch) {
-                finish(add(record));
-                return true;
-            }
+            finishedByLastOwner = null;
+        } else if (epochOf(record) > known.newestEpoch || (!listed && record.timestamp() > known.newestTimestamp)) {
             // The log was truncated or made anew, and this offset now belongs to another record.
-            inherited = null;
+            finishedByLastOwner = null;
             changed = true;
+        } else if (!listed) {
+            finish(add(record));
+            return true;
         }
         return false;
     }
 
     /** Whether the metadata can still list every unfinished record once this one is added. */
-    public boolean hasRoomFor(long offset, int mostBits) {
-        return last == null || bits + CommitMetadata.bitsFor(offset - last.offset) <= mostBits;
+    public boolean hasRoomFor(long offset, int maxBits) {
+        return last == null || bits + CommitMetadata.bitsFor(offset - last.offset) <= maxBits;
     }
 
     /** Takes the records in offset order. */
@@ -174,13 +174,13 @@ public final class UnfinishedOffsets {
             seen = last != null ? last.number + 1 : 0;
         }
         finishedEnd = Math.min(finishedEnd, offset);
-        changed |= inherited != null || next == offset;
-        inherited = null;
+        changed |= finishedByLastOwner != null || next == offset;
+        finishedByLastOwner = null;
     }
 
     /** Moves past offsets that hold no record for the listener, such as a transaction's marker. */
     public void advanceTo(long position) {
-        if (first == null && inherited == null && next != UNKNOWN && position > next) {
+        if (first == null && finishedByLastOwner == null && next != UNKNOWN && position > next) {
             next = position;
             changed = true;
         }
@@ -204,6 +204,20 @@ public final class UnfinishedOffsets {
         return first != null ? first.offset : UNKNOWN;
     }
 
+    /** Returns {@link Long#MAX_VALUE} if there is none. */
+    public long firstUnfinishedFrom(long offset) {
+        long found = Long.MAX_VALUE;
+        for (Entry entry = last; entry != null && entry.offset >= offset; entry = entry.before) {
+            found = entry.offset;
+        }
+        return found;
+    }
+
+    /** Where a restart would begin, or -1 if that is unknown. */
+    public long resumeOffset() {
+        return first != null ? first.offset : next;
+    }
+
     /** How many records have finished beyond the first that has not. */
     public long finishedAhead() {
         return first != null ? seen - first.number - size : 0;
@@ -219,14 +233,14 @@ public final class UnfinishedOffsets {
     }
 
     /** Returns null while the position is unknown. Finished records that do not fit the metadata are left out. */
-    public @Nullable OffsetAndMetadata toCommit(int mostBits) {
+    public @Nullable OffsetAndMetadata toCommit(int maxBits) {
         changed = false;
-        long offset = first != null ? first.offset : next;
+        long offset = resumeOffset();
         if (offset == UNKNOWN) {
             return null;
         }
         int epoch = first != null ? first.epoch : lastEpoch;
-        CommitMetadata beyond = beyond(offset, mostBits);
+        CommitMetadata beyond = beyond(offset, maxBits);
         String own = applicationsCommit != null && applicationsCommit.offset() == offset
                 ? applicationsCommit.metadata()
                 : "";
@@ -236,11 +250,13 @@ public final class UnfinishedOffsets {
                 beyond != null ? beyond.encode(partition, offset) : own);
     }
 
-    private @Nullable CommitMetadata beyond(long committed, int mostBits) {
-        CommitMetadata known = inherited;
+    private @Nullable CommitMetadata beyond(long committed, int maxBits) {
+        CommitMetadata known = finishedByLastOwner;
         long end = known != null ? Math.max(known.end, finishedEnd) : finishedEnd;
         LongStream.Builder listed = LongStream.builder();
-        for (Entry entry = first; entry != null && entry.offset < end; entry = entry.after) {
+        // Each takes two bits or more, so that many are more than fit.
+        int left = maxBits / 2 + 2;
+        for (Entry entry = first; entry != null && entry.offset < end && left-- > 0; entry = entry.after) {
             listed.add(entry.offset);
         }
         if (known != null) {
@@ -250,12 +266,12 @@ public final class UnfinishedOffsets {
         int count = Math.min(1, unfinished.length);
         for (int used = 0; count < unfinished.length; count++) {
             used += CommitMetadata.bitsFor(unfinished[count] - unfinished[count - 1]);
-            if (used > mostBits) {
+            if (used > maxBits) {
                 end = unfinished[count];
                 break;
             }
         }
-        if (end <= committed + count || mostBits == 0) {
+        if (end <= committed + count || maxBits == 0) {
             return null;
         }
         return new CommitMetadata(

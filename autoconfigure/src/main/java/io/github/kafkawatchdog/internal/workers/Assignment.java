@@ -31,7 +31,7 @@ final class Assignment<K, V> {
     private final SharedScheduler<K, V> shared;
 
     /** New partitions whose commit has not been read. They are not fetched until it has, or they are sought. */
-    private final Set<TopicPartition> unread = new HashSet<>();
+    private final Set<TopicPartition> awaitingCommittedOffset = new HashSet<>();
 
     Assignment(PumpClient<K, V> client, SharedScheduler<K, V> shared) {
         this.client = client;
@@ -39,7 +39,7 @@ final class Assignment<K, V> {
     }
 
     void add(Collection<TopicPartition> partitions) {
-        partitions.stream().filter(id -> !assigned.contains(id)).forEach(unread::add);
+        partitions.stream().filter(id -> !assigned.contains(id)).forEach(awaitingCommittedOffset::add);
         shared.update(scheduler -> {
             partitions.forEach(scheduler.buffer::assign);
             publish(scheduler.buffer);
@@ -47,7 +47,7 @@ final class Assignment<K, V> {
     }
 
     void remove(Collection<TopicPartition> partitions) {
-        partitions.forEach(unread::remove);
+        partitions.forEach(awaitingCommittedOffset::remove);
         shared.update(scheduler -> {
             queues(scheduler, partitions).forEach(scheduler::remove);
             publish(scheduler.buffer);
@@ -71,27 +71,28 @@ final class Assignment<K, V> {
     }
 
     boolean hasUnreadCommits() {
-        return !unread.isEmpty();
+        return !awaitingCommittedOffset.isEmpty();
     }
 
     /** Learns what the last owners finished. If the broker is slow to say, the next call asks again. */
     void readCommits() {
-        if (unread.isEmpty()) {
+        if (awaitingCommittedOffset.isEmpty()) {
             return;
         }
         Map<TopicPartition, @Nullable OffsetAndMetadata> commits;
         try {
-            commits = client.callToTheEnd(it -> it.committed(Set.copyOf(unread), LOOK_UP_TIMEOUT));
+            commits = client.callIgnoringWakeups(
+                    it -> it.committed(Set.copyOf(awaitingCommittedOffset), LOOK_UP_TIMEOUT));
         } catch (TimeoutException notYet) {
             return;
         }
-        shared.update(scheduler -> queues(scheduler, unread).forEach(partition -> {
+        shared.update(scheduler -> queues(scheduler, awaitingCommittedOffset).forEach(partition -> {
             OffsetAndMetadata committed = commits.get(partition.id);
             if (committed != null) {
                 partition.offsets.inherit(committed);
             }
         }));
-        unread.clear();
+        awaitingCommittedOffset.clear();
     }
 
     /** Pauses the client for partitions that have no room, and resumes it for those that have room again. */
@@ -100,7 +101,7 @@ final class Assignment<K, V> {
         List<TopicPartition> toResume = new ArrayList<>();
         shared.update(scheduler -> {
             for (PartitionQueue<K, V> partition : scheduler.buffer.partitions()) {
-                boolean pause = unread.contains(partition.id) || !scheduler.buffer.mayFetch(partition);
+                boolean pause = awaitingCommittedOffset.contains(partition.id) || !scheduler.buffer.mayFetch(partition);
                 if (!partition.paused && pause != partition.fetchPaused) {
                     partition.fetchPaused = pause;
                     (pause ? toPause : toResume).add(partition.id);
@@ -139,21 +140,15 @@ final class Assignment<K, V> {
         adjustFetching();
     }
 
-    /**
-     * The client has been sought.
-     *
-     * @param position where the caller was in the partition, or null if it was not at work there
-     */
-    void sought(TopicPartition id, @Nullable Long position, long target) {
-        unread.remove(id);
-        shared.update(scheduler -> {
-            PartitionQueue<K, V> partition = scheduler.buffer.partition(id);
-            if (partition != null && position != null) {
-                scheduler.seek(partition, position, target);
-            } else if (partition != null) {
-                scheduler.seekFromOutside(partition, target);
-            }
-        });
+    /** Follows a seek of the client, and moves that back if it would pass over records that are still due. */
+    void onSeek(TopicPartition id, Seeks.Origin origin, long target) {
+        awaitingCommittedOffset.remove(id);
+        long[] position = {target};
+        shared.update(scheduler -> queues(scheduler, List.of(id))
+                .forEach(partition -> position[0] = scheduler.seeks.apply(partition, origin, target)));
+        if (position[0] != target) {
+            client.direct().seek(id, position[0]);
+        }
     }
 
     /** The first unfinished offset, so that a caller who stores it loses nothing. Just after a seek, the seek's target. */
@@ -161,7 +156,7 @@ final class Assignment<K, V> {
     Long position(TopicPartition id) {
         long first = shared.read(scheduler -> {
             PartitionQueue<K, V> partition = scheduler.buffer.partition(id);
-            return partition != null && !partition.sought ? partition.offsets.firstUnfinished() : -1;
+            return partition != null && !partition.awaitingFetchAfterSeek ? partition.offsets.firstUnfinished() : -1;
         });
         return first >= 0 ? first : null;
     }
@@ -176,11 +171,11 @@ final class Assignment<K, V> {
     /** Moves the commit of each partition that has nothing left to do up to the client's position. */
     void advancePastMarkers() {
         List<PartitionQueue<K, V>> idle = shared.read(scheduler -> scheduler.buffer.partitions().stream()
-                .filter(partition -> partition.unfinished() == 0 && !partition.sought)
+                .filter(partition -> partition.unfinished() == 0 && !partition.awaitingFetchAfterSeek)
                 .toList());
         for (PartitionQueue<K, V> partition : idle) {
             try {
-                long position = client.callToTheEnd(it -> it.position(partition.id, Duration.ZERO));
+                long position = client.callIgnoringWakeups(it -> it.position(partition.id, Duration.ZERO));
                 shared.update(scheduler -> partition.offsets.advanceTo(position));
             } catch (TimeoutException unknownAsYet) {
                 // The next empty poll tries again.

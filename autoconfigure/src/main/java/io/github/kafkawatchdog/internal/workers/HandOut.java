@@ -34,11 +34,11 @@ final class HandOut<K, V> {
     int from;
     int to;
 
-    /** Its partition has gone, so that no further attempt should be made. Guarded by the scheduler's lock. */
-    boolean abandoned;
+    /** Its partition has gone, so that no further attempt should be made. */
+    volatile boolean abandoned;
 
     /** Its partition has been sought, so that the worker's position is no longer in it. */
-    volatile boolean sought;
+    volatile boolean positionMoved;
 
     private final List<ConsumerRecord<K, V>> records;
     private final boolean oneByOne;
@@ -86,9 +86,12 @@ final class HandOut<K, V> {
         return retryFrom;
     }
 
-    /** Whether the worker has committed or sought back to all that it began. */
-    boolean isAnswered() {
-        return retryFrom != Integer.MAX_VALUE || acknowledged() == claimed();
+    boolean isSoughtBack() {
+        return retryFrom != Integer.MAX_VALUE;
+    }
+
+    boolean isAcknowledged() {
+        return acknowledged() == claimed();
     }
 
     WorkersView.Call view(int worker, Thread thread) {

@@ -1,6 +1,9 @@
 package io.github.kafkawatchdog.internal.workers;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,9 @@ final class KeyQueue<K, V> {
     private @Nullable Task<K, V> first;
     private @Nullable Task<K, V> last;
 
+    /** The delivered records from the first that is not acknowledged, or null if there is none. */
+    private @Nullable Deque<Task<K, V>> open;
+
     KeyQueue(PartitionQueue<K, V> partition, @Nullable Object key, long scheduledBefore) {
         this.partition = partition;
         this.key = key;
@@ -34,6 +40,39 @@ final class KeyQueue<K, V> {
 
     int size() {
         return held + waiting;
+    }
+
+    boolean hasOpen() {
+        return open != null;
+    }
+
+    /** Takes a record whose call has ended without an acknowledgment. */
+    void leaveOpen(Task<K, V> task) {
+        if (key != null) {
+            open = open != null ? open : new ArrayDeque<>(2);
+            open.add(task);
+        }
+    }
+
+    /** Passes on every record that is now acknowledged together with all before it. */
+    void acknowledge(Task<K, V> task, Consumer<Task<K, V>> finish) {
+        Deque<Task<K, V>> delivered = Objects.requireNonNull(open);
+        task.acknowledged = true;
+        if (task.offset > delivered.getLast().offset) {
+            task.dropRecord();
+            delivered.add(task);
+        }
+        while (!delivered.isEmpty() && delivered.getFirst().acknowledged) {
+            finish.accept(delivered.remove());
+        }
+        open = delivered.isEmpty() ? null : delivered;
+    }
+
+    void dropOpenFrom(long offset) {
+        if (open != null) {
+            open.removeIf(task -> task.offset >= offset);
+            open = open.isEmpty() ? null : open;
+        }
     }
 
     long firstOffset() {

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,17 +25,24 @@ final class Keys {
     static final Object SHARED = new Object();
 
     /** Bounds the walk through a key that refers to itself, or to half the application. */
-    private static final int MOST_VALUES = 256;
+    private static final int MAX_VALUES = 256;
 
-    /** The fields to hash, or nothing if the class says itself what is equal. A record would compare arrays by identity. */
-    private static final ClassValue<Optional<List<Field>>> FIELDS = new ClassValue<>() {
+    /** How deep to look for a field that a class's own hash code may have taken by identity. */
+    private static final int MAX_DEPTH = 3;
+
+    /** Fields that cache a result change while their object is in use. */
+    private static final Pattern CACHES = Pattern.compile("hash(Code)?|(cached|memoized).*");
+
+    private record Shape(boolean hasOwnHashCode, List<Field> fields) {}
+
+    private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
         @Override
-        protected Optional<List<Field>> computeValue(Class<?> type) {
-            return hasOwnHashCode(type) && !type.isRecord() ? Optional.empty() : Optional.of(fieldsOf(type));
+        protected Shape computeValue(Class<?> type) {
+            return new Shape(hasOwnHashCode(type), fieldsOf(type));
         }
     };
 
-    private int valuesLeft = MOST_VALUES;
+    private int valuesLeft = MAX_VALUES;
 
     private Keys() {}
 
@@ -79,15 +87,27 @@ final class Keys {
                 hash = 31 * hash + hash(Array.get(value, i));
             }
         } else {
-            Optional<List<Field>> fields = FIELDS.get(value.getClass());
-            if (fields.isEmpty()) {
+            if (!value.getClass().isRecord() && hashesByContent(value, MAX_DEPTH)) {
                 return value.hashCode();
             }
-            for (Field field : fields.get()) {
+            for (Field field : SHAPES.get(value.getClass()).fields()) {
                 hash = 31 * hash + hash(field.get(value));
             }
         }
         return hash;
+    }
+
+    /** A hash code is trusted unless it could include the identity of an array, or of an object that has none of its own. */
+    private static boolean hashesByContent(@Nullable Object value, int depth) throws IllegalAccessException {
+        if (value == null || value instanceof Enum<?>) {
+            return true;
+        }
+        Shape shape = SHAPES.get(value.getClass());
+        boolean byContent = shape.hasOwnHashCode();
+        for (Field field : depth > 0 ? shape.fields() : List.<Field>of()) {
+            byContent = byContent && hashesByContent(field.get(value), depth - 1);
+        }
+        return byContent;
     }
 
     private static boolean hasOwnHashCode(Class<?> type) {
@@ -104,7 +124,8 @@ final class Keys {
             for (Field field : owner.getDeclaredFields()) {
                 boolean content = !Modifier.isStatic(field.getModifiers())
                         && !Modifier.isTransient(field.getModifiers())
-                        && !field.isSynthetic();
+                        && !field.isSynthetic()
+                        && !CACHES.matcher(field.getName()).matches();
                 if (content && field.trySetAccessible()) {
                     fields.add(field);
                 }

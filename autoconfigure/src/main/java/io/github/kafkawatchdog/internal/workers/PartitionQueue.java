@@ -13,10 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * One partition's fetched records, by key.
  *
- * <p>It outlives the assignment while a worker still has one of its records. That record is void, but holds its key, so
+ * <p>It outlives the assignment while a worker still has one of its records. That record is stale, but holds its key, so
  * that if the partition comes back the key's records still do not overlap.
  */
 final class PartitionQueue<K, V> {
+
+    /** Unacknowledged records keep only their offsets in memory, but a listener may never acknowledge any. */
+    private static final int MAX_UNACKNOWLEDGED = 250_000;
 
     final TopicPartition id;
     final ReadyKeys<K, V> ready = new ReadyKeys<>();
@@ -41,10 +44,15 @@ final class PartitionQueue<K, V> {
     boolean fetched;
 
     /** Whether the client has been sought, and nothing has been fetched since. */
-    boolean sought;
+    boolean awaitingFetchAfterSeek;
 
     /** The offset after the highest that has been handed out. */
     long handedOutEnd;
+
+    /** What {@link #handedOutEnd} was before a seek back, and the first unfinished offset that the seek dropped. */
+    long rewoundFrom;
+
+    private long droppedFrom = Long.MAX_VALUE;
 
     // Records that are kept in memory: waiting, or with a worker.
     int records;
@@ -73,7 +81,7 @@ final class PartitionQueue<K, V> {
 
     void add(List<Task<K, V>> tasks) {
         fetched = true;
-        sought = false;
+        awaitingFetchAfterSeek = false;
         for (Task<K, V> task : tasks) {
             count(task, 1);
             heldBack.add(task);
@@ -82,9 +90,11 @@ final class PartitionQueue<K, V> {
     }
 
     void scheduleWhatFits() {
-        while (!heldBack.isEmpty() && offsets.hasRoomFor(heldBack.getFirst().offset, buffer.listBits())) {
+        // If only unacknowledged records fill the metadata, it takes a later record's acknowledgment to make room.
+        boolean stuck = records == heldBack.size() && offsets.size() < MAX_UNACKNOWLEDGED;
+        while (!heldBack.isEmpty() && (stuck || offsets.hasRoomFor(heldBack.getFirst().offset, buffer.listBits()))) {
             Task<K, V> task = heldBack.removeFirst();
-            if (offsets.skipIfInherited(task.record())) {
+            if (offsets.skipIfFinishedEarlier(task.record())) {
                 count(task, -1);
             } else {
                 schedule(task);
@@ -128,7 +138,7 @@ final class PartitionQueue<K, V> {
 
     /** Makes a held record wait again. Give back a key's later records before its earlier ones. */
     void giveBack(Task<K, V> task) {
-        if (task.isVoid()) {
+        if (task.isStale()) {
             release(task);
         } else {
             task.queue().addFirst(task);
@@ -137,20 +147,42 @@ final class PartitionQueue<K, V> {
         }
     }
 
+    /** Passes over a held record. */
+    void skip(Task<K, V> task) {
+        finishNow(task);
+        release(task);
+    }
+
     /** A held record will not be delivered again, so its key may go on. It has not finished until {@link #finish}. */
     void release(Task<K, V> task) {
         count(task, -1);
         letGo(task.queue());
     }
 
-    /** Returns false if the record was void. */
+    /**
+     * Takes an acknowledged record, and returns false if it is stale. It finishes only with its key's earlier ones, or a
+     * restart would repeat those after it.
+     */
     boolean finish(Task<K, V> task) {
+        if (task.isStale()) {
+            return false;
+        }
+        KeyQueue<K, V> queue = task.queue();
+        if (queue.hasOpen()) {
+            queue.acknowledge(task, this::finishNow);
+            forgetIfEmpty(queue);
+        } else {
+            finishNow(task);
+        }
+        return true;
+    }
+
+    private void finishNow(Task<K, V> task) {
         UnfinishedOffsets.Entry entry = task.entry;
         if (entry != null) {
             offsets.finish(entry);
             task.entry = null;
         }
-        return entry != null;
     }
 
     private void letGo(KeyQueue<K, V> queue) {
@@ -164,7 +196,7 @@ final class PartitionQueue<K, V> {
     }
 
     private void forgetIfEmpty(KeyQueue<K, V> queue) {
-        if (queue.size() == 0) {
+        if (queue.size() == 0 && !queue.hasOpen()) {
             buffer.keys--;
             keys.remove(queue.key);
         }
@@ -175,14 +207,22 @@ final class PartitionQueue<K, V> {
      * {@code position} up to it. Earlier ones are still due. The caller sees to the records that workers hold.
      */
     void seek(long position, long target) {
+        if (target < handedOutEnd) {
+            long earlier = firstUnhandledAfterRewind();
+            droppedFrom = Math.min(earlier, offsets.firstUnfinishedFrom(target));
+            rewoundFrom = Math.max(earlier != Long.MAX_VALUE ? rewoundFrom : 0, handedOutEnd);
+        } else if (target > rewoundFrom) {
+            droppedFrom = Long.MAX_VALUE;
+        }
         while (!heldBack.isEmpty() && heldBack.getLast().offset >= Math.min(position, target)) {
             count(heldBack.removeLast(), -1);
         }
         buffer.demoteUrgent();
         List<KeyQueue<K, V>> all = ready.removeAll();
-        keys.values().stream().filter(queue -> queue.held > 0).forEach(all::add);
+        keys.values().stream().filter(queue -> !queue.isReady()).forEach(all::add);
         for (KeyQueue<K, V> queue : all) {
             queue.removeIf(task -> dropIfSoughtAway(task, position, target));
+            queue.dropOpenFrom(target);
             if (queue.isReady()) {
                 buffer.addReady(queue);
             }
@@ -190,7 +230,13 @@ final class PartitionQueue<K, V> {
         }
         offsets.sought(target);
         handedOutEnd = Math.min(handedOutEnd, target);
-        sought = true;
+        awaitingFetchAfterSeek = true;
+    }
+
+    /** The first record that a seek back has dropped unhandled, and that is not handled yet, or {@link Long#MAX_VALUE}. */
+    long firstUnhandledAfterRewind() {
+        long first = Math.max(droppedFrom, offsets.resumeOffset());
+        return first < rewoundFrom ? first : Long.MAX_VALUE;
     }
 
     private boolean dropIfSoughtAway(Task<K, V> task, long position, long target) {
@@ -198,7 +244,7 @@ final class PartitionQueue<K, V> {
             return false;
         }
         if (task.offset < target) {
-            finish(task);
+            finishNow(task);
         }
         count(task, -1);
         buffer.waiting--;
@@ -208,8 +254,8 @@ final class PartitionQueue<K, V> {
     /** Starts afresh for the next assignment. Call it after a seek to the beginning has emptied it. */
     void unassign() {
         offsets = new UnfinishedOffsets(id);
-        leaving = paused = fetchPaused = fetched = sought = false;
-        handedOutEnd = 0;
+        leaving = paused = fetchPaused = fetched = awaitingFetchAfterSeek = false;
+        handedOutEnd = rewoundFrom = 0;
     }
 
     private void count(Task<K, V> task, int sign) {

@@ -13,6 +13,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the consumer's own thread does in place of calling the listener: it fetches into the scheduler, commits what has
@@ -32,6 +33,8 @@ final class Pump<K, V> {
     /** Retry topics pause a partition for every back-off, and the others must not wait long for that. */
     private static final Duration PARTITION_PAUSE_WAIT = Duration.ofMillis(500);
 
+    private static final Duration COMMIT_PERIOD_IN_A_WAIT = Duration.ofSeconds(1);
+
     final PumpClient<K, V> client;
     final Assignment<K, V> assignment;
     final PumpCommits<K, V> commits;
@@ -45,6 +48,8 @@ final class Pump<K, V> {
     private long reclaimedAt;
     private boolean lastPollThrew;
     private boolean stopped;
+    private long polledAt;
+    private @Nullable Long stopBy;
 
     Pump(
             WorkerPlan plan,
@@ -62,12 +67,13 @@ final class Pump<K, V> {
         this.assignment = new Assignment<>(client, shared);
         this.commits = new PumpCommits<>(client, shared, host, ticker);
         this.reclaimedAt = ticker.nanos();
+        this.polledAt = reclaimedAt;
     }
 
     void round(Duration timeout) {
         lastPollThrew = false;
         client.throwIfWoken();
-        answerWorkers();
+        serveWorkers();
         assignment.readCommits();
         commits.commitIfDue();
         assignment.adjustFetching();
@@ -100,6 +106,7 @@ final class Pump<K, V> {
      */
     private void allowWork() {
         long now = ticker.nanos();
+        polledAt = now;
         long unanswered = commits.unansweredFor(now);
         long allowed = unanswered < plan.client().session().toNanos() / 2
                 ? plan.client().interval().toNanos()
@@ -107,9 +114,9 @@ final class Pump<K, V> {
         shared.update(scheduler -> scheduler.runUntil(now + allowed));
     }
 
-    private void answerWorkers() {
-        shared.pumpAnswers();
-        requests.answer();
+    private void serveWorkers() {
+        shared.clearCall();
+        requests.runWaiting();
         long now = ticker.nanos();
         if (now - reclaimedAt >= ROUND.toNanos() / 4) {
             reclaimedAt = now;
@@ -153,17 +160,21 @@ final class Pump<K, V> {
         }
     }
 
-    /** Waits for the calls in flight and commits, so that the callback sees what it would without workers. */
+    /** Waits for the calls in flight and commits, and only then runs the callback. */
     void revoked(Collection<TopicPartition> partitions, Runnable callback) {
         try {
             Set<PartitionQueue<K, V>> leaving = withdraw(partitions);
-            if (!stopped && !await(() -> shared.noHandOutOf(leaving), plan.revokeWait())) {
+            // From the last poll, since the group's clock has been running through any wait for a pause.
+            if (!stopped
+                    && !await(
+                            () -> shared.noHandOutOf(leaving),
+                            polledAt + plan.revokeWait().toNanos())) {
                 warnOfCallsLeft("a rebalance", plan.revokeWait(), partitions);
             }
             commits.commitNow();
             callback.run();
             // The callback may have acknowledged records that the listener was collecting.
-            await(() -> shared.allAcknowledged(leaving), ACKNOWLEDGMENT_WAIT);
+            await(() -> shared.allAcknowledged(leaving), after(ACKNOWLEDGMENT_WAIT));
             commits.commitNow();
         } finally {
             assignment.remove(partitions);
@@ -193,7 +204,10 @@ final class Pump<K, V> {
     void pause(Collection<TopicPartition> partitions) {
         assignment.pause(partitions);
         Set<PartitionQueue<K, V>> paused = shared.read(scheduler -> Assignment.queues(scheduler, partitions));
-        await(() -> shared.noCallRunsOn(paused), host.isPauseRequested() ? plan.stopWait() : PARTITION_PAUSE_WAIT);
+        boolean all = host.isPauseRequested();
+        await(
+                () -> shared.noCallRunsOn(paused) || (all && !host.isPauseRequested()),
+                after(all ? plan.stopWait() : PARTITION_PAUSE_WAIT));
     }
 
     /** Ends the workers and commits their work. Only the first call does anything. */
@@ -204,7 +218,7 @@ final class Pump<K, V> {
         stopped = true;
         shared.stop();
         try {
-            if (!await(shared::allClosed, plan.stopWait())) {
+            if (!await(shared::allClosed, after(plan.stopWait()))) {
                 warnOfCallsLeft("the stop", plan.stopWait(), assignment.assigned);
             }
             commits.commitNow();
@@ -214,20 +228,37 @@ final class Pump<K, V> {
         }
     }
 
-    /** Goes on answering workers meanwhile, since the call that is waited for may be waiting for the pump. */
-    private boolean await(BooleanSupplier condition, Duration limit) {
-        long deadline = ticker.nanos() + limit.toNanos();
+    /**
+     * Meanwhile makes the workers' calls, since the one that is waited for may be waiting for the pump, and commits what
+     * finishes. Once the container is stopping, all waits together end within the stop's.
+     */
+    private boolean await(BooleanSupplier condition, long deadline) {
+        long committedAt = ticker.nanos();
         try {
-            do {
-                answerWorkers();
-                if (shared.pumpAwaits(condition, deadline)) {
-                    return true;
+            while (true) {
+                serveWorkers();
+                long now = ticker.nanos();
+                if (stopBy == null && (stopped || !host.isRunning())) {
+                    stopBy = now + plan.stopWait().toNanos();
                 }
-            } while (ticker.nanos() - deadline < 0);
+                long left = stopBy != null ? Math.min(deadline - now, stopBy - now) : deadline - now;
+                boolean met = shared.pumpAwaits(condition, now + Math.min(left, ROUND.toNanos()));
+                if (met || left <= 0) {
+                    return met;
+                }
+                if (now - committedAt >= COMMIT_PERIOD_IN_A_WAIT.toNanos()) {
+                    commits.commitNow();
+                    committedAt = ticker.nanos();
+                }
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+            return false;
         }
-        return false;
+    }
+
+    private long after(Duration wait) {
+        return ticker.nanos() + wait.toNanos();
     }
 
     private void warnOfCallsLeft(String occasion, Duration waited, Collection<TopicPartition> partitions) {

@@ -53,7 +53,7 @@ final class PumpClient<K, V> {
             throwIfWoken();
             return ConsumerRecords.empty();
         } finally {
-            shared.pumpIsBack();
+            shared.pollEnded();
         }
     }
 
@@ -62,7 +62,7 @@ final class PumpClient<K, V> {
      * partitions that it has reported as revoked.
      */
     void inCallback(Runnable callback) {
-        shared.pumpIsBack();
+        shared.pollEnded();
         inCallback = true;
         try {
             callback.run();
@@ -85,7 +85,7 @@ final class PumpClient<K, V> {
     }
 
     /** Makes a call that no wakeup ends. The container gets its own at its next poll. */
-    <T extends @Nullable Object> T callToTheEnd(Function<Consumer<K, V>, T> call) {
+    <T extends @Nullable Object> T callIgnoringWakeups(Function<Consumer<K, V>, T> call) {
         while (true) {
             try {
                 return call.apply(client);

@@ -13,6 +13,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.OffsetMetadataTooLarge;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,7 @@ final class PumpCommits<K, V> {
     private static final long AFTER_FAILURE = Duration.ofMillis(500).toNanos();
 
     /** Below this, the metadata's header alone would not fit. */
-    private static final int LEAST_METADATA_BITS = 256;
+    private static final int MIN_METADATA_BITS = 256;
 
     private final PumpClient<K, V> client;
     private final SharedScheduler<K, V> shared;
@@ -94,15 +95,16 @@ final class PumpCommits<K, V> {
             return;
         }
         try {
-            client.callToTheEnd(it -> {
+            client.callIgnoringWakeups(it -> {
                 it.commitSync(offsets);
                 return null;
             });
         } catch (KafkaException e) {
             if (failed(offsets, e)) {
                 commitNow();
-            } else {
-                WatchdogLog.warn(host.name(), "The workers' last commit failed, so records may be repeated: " + e);
+            } else if (!(e instanceof RebalanceInProgressException)) {
+                // That one is tried again when the rebalance is over.
+                WatchdogLog.warn(host.name(), "A commit of the workers' failed, so records may be repeated: " + e);
             }
         }
     }
@@ -153,7 +155,7 @@ final class PumpCommits<K, V> {
             then.onComplete(answered, failure);
         };
         try {
-            client.callToTheEnd(it -> {
+            client.callIgnoringWakeups(it -> {
                 it.commitAsync(offsets, callback);
                 return null;
             });
@@ -189,7 +191,7 @@ final class PumpCommits<K, V> {
             if (!(failure instanceof OffsetMetadataTooLarge) || buffer.metadataBits == 0) {
                 return false;
             }
-            buffer.metadataBits = buffer.metadataBits / 2 >= LEAST_METADATA_BITS ? buffer.metadataBits / 2 : 0;
+            buffer.metadataBits = buffer.metadataBits / 2 >= MIN_METADATA_BITS ? buffer.metadataBits / 2 : 0;
             return true;
         });
         if (shrunk) {

@@ -42,24 +42,23 @@ final class PumpConsumer<K, V> {
             case "assign" -> assign(method, args);
             case "unsubscribe", "close" -> leave(method, args);
             default -> {
-                return route(method, args, pump.lastPollThrew() ? id -> Scheduler.END : id -> null, true);
+                return route(
+                        method, args, pump.lastPollThrew() ? Seeks.Origin.FAILED_POLL : Seeks.Origin.OUTSIDE, true);
             }
         }
         return null;
     }
 
-    /** {@code position} tells where in a partition the worker is, if it is at work there. */
     @Nullable
-    Object fromWorker(Method method, Object[] args, Function<TopicPartition, @Nullable Long> position) {
+    Object fromWorker(Method method, Object[] args, Seeks.Origin origin) {
         if (method.getName().equals("pause")) {
             pump.assignment.pause(partitionsOf(args));
             return null;
         }
-        return route(method, args, position, false);
+        return route(method, args, origin, false);
     }
 
-    private @Nullable Object route(
-            Method method, Object[] args, Function<TopicPartition, @Nullable Long> position, boolean wakeable) {
+    private @Nullable Object route(Method method, Object[] args, Seeks.Origin origin, boolean wakeable) {
         if (method.getName().equals("resume")) {
             pump.assignment.resume(partitionsOf(args));
             return null;
@@ -70,11 +69,11 @@ final class PumpConsumer<K, V> {
             return unfinished;
         }
         Function<Consumer<K, V>, @Nullable Object> call = client -> PumpClient.forward(client, method, args);
-        Object result = wakeable ? pump.client.call(call) : pump.client.callToTheEnd(call);
+        Object result = wakeable ? pump.client.call(call) : pump.client.callIgnoringWakeups(call);
         switch (method.getName()) {
-            case "seek" -> sought(List.of((TopicPartition) args[0]), position, offsetOf(args[1]));
-            case "seekToBeginning" -> sought(partitionsOf(args), position, Scheduler.BEGINNING);
-            case "seekToEnd" -> sought(partitionsOf(args), position, Scheduler.END);
+            case "seek" -> onSeek(List.of((TopicPartition) args[0]), origin, offsetOf(args[1]));
+            case "seekToBeginning" -> onSeek(partitionsOf(args), origin, Seeks.BEGINNING);
+            case "seekToEnd" -> onSeek(partitionsOf(args), origin, Seeks.END);
             case "currentLag" -> {
                 if (result instanceof OptionalLong lag && lag.isPresent()) {
                     return OptionalLong.of(lag.getAsLong() + pump.assignment.unfinished((TopicPartition) args[0]));
@@ -85,10 +84,9 @@ final class PumpConsumer<K, V> {
         return result;
     }
 
-    private void sought(
-            Collection<TopicPartition> partitions, Function<TopicPartition, @Nullable Long> position, long target) {
+    private void onSeek(Collection<TopicPartition> partitions, Seeks.Origin origin, long target) {
         for (TopicPartition id : partitions.isEmpty() ? pump.assignment.assigned : partitions) {
-            pump.assignment.sought(id, position.apply(id), target);
+            pump.assignment.onSeek(id, origin, target);
         }
     }
 
@@ -109,7 +107,7 @@ final class PumpConsumer<K, V> {
             }
         } finally {
             try {
-                pump.client.callToTheEnd(client -> PumpClient.forward(client, method, args));
+                pump.client.callIgnoringWakeups(client -> PumpClient.forward(client, method, args));
             } finally {
                 pump.assignment.remove(pump.assignment.assigned);
             }

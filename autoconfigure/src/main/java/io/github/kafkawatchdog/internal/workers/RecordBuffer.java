@@ -27,7 +27,11 @@ final class RecordBuffer<K, V> {
     }
 
     /** So that a broker with a very low limit on metadata costs repeats after a restart, and not all parallel work. */
-    private static final int LEAST_LIST_BITS = 2048;
+    private static final int MIN_LIST_BITS = 2048;
+
+    // Divisors of a share.
+    private static final int WHOLE = 1;
+    private static final int HALF = 2;
 
     // Totals, which the partitions keep up to date.
     int records;
@@ -36,7 +40,7 @@ final class RecordBuffer<K, V> {
     int keys;
 
     /** The most that a commit's metadata may list. */
-    int metadataBits = UnfinishedOffsets.MOST_BITS;
+    int metadataBits = UnfinishedOffsets.MAX_BITS;
 
     private final int workers;
     private final Bounds bounds;
@@ -83,7 +87,7 @@ final class RecordBuffer<K, V> {
     }
 
     int listBits() {
-        return Math.max(LEAST_LIST_BITS, metadataBits);
+        return Math.max(MIN_LIST_BITS, metadataBits);
     }
 
     void addReady(KeyQueue<K, V> key) {
@@ -148,7 +152,7 @@ final class RecordBuffer<K, V> {
 
     /** Whether the partition has used up its share, or the room in its commit's metadata. */
     boolean isFull(PartitionQueue<K, V> partition) {
-        return partition.isHoldingBack() || holdsShare(partition, 1);
+        return partition.isHoldingBack() || holdsShare(partition, WHOLE);
     }
 
     /** With many partitions, a poll past each share could far exceed the bounds. That is allowed only to feed idle workers. */
@@ -159,7 +163,7 @@ final class RecordBuffer<K, V> {
 
     /** Whether a partition that was paused for want of room should be fetched again at once. */
     boolean isRunningLow(PartitionQueue<K, V> partition) {
-        return partition.fetchPaused && !partition.paused && !holdsShare(partition, 2) && mayFetch(partition);
+        return partition.fetchPaused && !partition.paused && !holdsShare(partition, HALF) && mayFetch(partition);
     }
 
     private boolean holdsShare(PartitionQueue<K, V> partition, int divisor) {

@@ -19,16 +19,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A record waits in its key's queue, is held by one worker, and then finishes, is retried on that worker, goes back to
  * wait, or is left unacknowledged. Only a commit by the worker that had it finishes it. A seek or a rebalance makes a held
- * record void: its result no longer counts, but it holds its key until its call has ended.
+ * record stale: its result no longer counts, but it holds its key until its call has ended.
  */
 final class Scheduler<K, V> {
 
-    /** As a seek's target, wherever the partition begins or ends. */
-    static final long BEGINNING = -1;
-
-    static final long END = Long.MAX_VALUE;
-
-    /** A hand-out of quick records that is this old has met a slow one. */
+    /** A hand-out is sized for a millisecond, so one that is this old contains a slow record. */
     private static final long OVERDUE = Duration.ofMillis(20).toNanos();
 
     /** An acknowledgment this late may never come, as for a filtered record, and must not keep a worker idle. */
@@ -37,7 +32,9 @@ final class Scheduler<K, V> {
     final RecordBuffer<K, V> buffer;
     final List<Worker<K, V>> workers;
 
-    private final WorkerPlan plan;
+    final WorkerPlan plan;
+    final Seeks<K, V> seeks = new Seeks<>(this);
+
     private final HandOutSizer sizer;
 
     private long runUntil;
@@ -57,7 +54,7 @@ final class Scheduler<K, V> {
     void add(PartitionQueue<K, V> partition, List<Task<K, V>> tasks) {
         long first = tasks.get(0).offset;
         if (partition.isBehind(first)) {
-            seek(partition, END, first);
+            seeks.move(partition, Seeks.END, first);
         }
         partition.add(tasks);
     }
@@ -105,11 +102,11 @@ final class Scheduler<K, V> {
         if (size == 1) {
             return List.of(partition.hold(first));
         }
-        int mostKeys = Math.min(size, buffer.keys / workers.size());
+        int maxKeys = Math.min(size, buffer.keys / workers.size());
         List<Task<K, V>> tasks = new ArrayList<>();
         for (KeyQueue<K, V> key = first; key != null; ) {
             tasks.add(partition.hold(key));
-            key = tasks.size() < mostKeys ? partition.ready.pollAbove(floor) : null;
+            key = tasks.size() < maxKeys ? partition.ready.pollAbove(floor) : null;
         }
         for (int i = 0; i < tasks.size() && tasks.size() < size; i++) {
             KeyQueue<K, V> key = tasks.get(i).queue();
@@ -136,10 +133,11 @@ final class Scheduler<K, V> {
         }
         finishUpTo(worker, handOut, Math.min(handled, handOut.acknowledged()));
         for (Task<K, V> task : handOut.tasks.subList(handOut.from, handled)) {
-            handOut.partition.release(task);
-            if (!task.isVoid()) {
+            if (!task.isStale()) {
                 worker.addUnacknowledged(task);
+                task.queue().leaveOpen(task);
             }
+            handOut.partition.release(task);
         }
         workNanos += now - handOut.startedAt;
         if (handled == begun) {
@@ -162,23 +160,24 @@ final class Scheduler<K, V> {
         if (task.attempt++ == 1) {
             task.firstStartedAt = handOut.startedAt;
         }
-        if (failed && !task.isVoid() && !task.soughtPast) {
+        if (failed && !task.isStale() && !task.skippedBySeek) {
             worker.retries.add(task);
         } else {
             giveBack(handOut.partition, task);
         }
     }
 
-    private void giveBack(PartitionQueue<K, V> partition, Task<K, V> task) {
-        if (task.soughtPast) {
-            partition.finish(task);
+    void giveBack(PartitionQueue<K, V> partition, Task<K, V> task) {
+        if (task.skippedBySeek) {
+            partition.skip(task);
+        } else {
+            partition.giveBack(task);
         }
-        partition.giveBack(task);
     }
 
     private void finishUpTo(Worker<K, V> worker, HandOut<K, V> handOut, int end) {
         if (handOut.from < end && !worker.unacknowledged.isEmpty()) {
-            finishUnacknowledged(worker, handOut.partition.id, Integer.MAX_VALUE);
+            finishUnacknowledged(worker, handOut.partition.id, Integer.MAX_VALUE, handOut.tasks.get(end - 1).offset);
         }
         for (; handOut.from < end; handOut.from++) {
             Task<K, V> task = handOut.tasks.get(handOut.from);
@@ -188,8 +187,8 @@ final class Scheduler<K, V> {
     }
 
     /**
-     * Takes a commit that is not for the worker's hand-out. As in Kafka, it covers all that was delivered before the record
-     * that it names. One that names no record is from before a seek or a rebalance, and counts for nothing.
+     * Takes a commit that is not for the worker's hand-out. It covers the record that it names, and the lower offsets that
+     * were delivered before that. One that names no record is from before a seek or a rebalance, and counts for nothing.
      */
     void acknowledge(Worker<K, V> worker, TopicPartition id, long offset) {
         Deque<Task<K, V>> open = worker.unacknowledged.get(id);
@@ -199,25 +198,31 @@ final class Scheduler<K, V> {
         int before = 0;
         for (Task<K, V> task : open) {
             if (task.offset + 1 == offset || task.offset == offset) {
-                finishUnacknowledged(worker, id, task.offset == offset ? before : before + 1);
+                finishUnacknowledged(worker, id, before + 1, offset);
                 return;
             }
             before++;
         }
         HandOut<K, V> handOut = worker.handOut;
         if (handOut != null && handOut.partition.id.equals(id) && handOut.tasks.get(0).offset == offset) {
-            finishUnacknowledged(worker, id, before);
+            finishUnacknowledged(worker, id, before, offset);
         }
     }
 
-    private void finishUnacknowledged(Worker<K, V> worker, TopicPartition id, int most) {
+    /** Finishes those of the first {@code count} that lie below the offset. */
+    private void finishUnacknowledged(Worker<K, V> worker, TopicPartition id, int count, long below) {
         Deque<Task<K, V>> open = worker.unacknowledged.get(id);
         PartitionQueue<K, V> partition = buffer.partition(id);
         if (open == null || partition == null) {
             return;
         }
-        for (int i = 0; i < most && !open.isEmpty(); i++) {
-            finished += partition.finish(open.remove()) ? 1 : 0;
+        Iterator<Task<K, V>> tasks = open.iterator();
+        for (int i = 0; i < count && tasks.hasNext(); i++) {
+            Task<K, V> task = tasks.next();
+            if (task.offset < below) {
+                tasks.remove();
+                finished += partition.finish(task) ? 1 : 0;
+            }
         }
         if (open.isEmpty()) {
             worker.unacknowledged.remove(id);
@@ -260,68 +265,22 @@ final class Scheduler<K, V> {
         }
     }
 
-    /**
-     * The client has been sought by someone who is not at work in the partition, and so stands after the last record handed
-     * out. A seek forward from there, or to just after a failing record, is the way to pass over that record.
-     */
-    void seekFromOutside(PartitionQueue<K, V> partition, long target) {
-        for (Worker<K, V> worker : workers) {
-            List<Task<K, V>> held = new ArrayList<>(worker.retries);
-            if (worker.handOut != null) {
-                reclaim(worker, worker.handOut);
-                held.addAll(worker.handOut.unsettled());
-            }
-            held.stream()
-                    .filter(task -> task.queue().partition == partition)
-                    .forEach(task -> task.soughtPast |= target >= partition.handedOutEnd || target == task.offset + 1);
-        }
-        seek(partition, partition.handedOutEnd, target);
-    }
-
-    /**
-     * The client has been sought to {@code target}, by someone who was at {@code position}. Records from the target on
-     * will come again. Those from the position up to the target are passed over, and earlier ones are still due.
-     */
-    void seek(PartitionQueue<K, V> partition, long position, long target) {
-        reclaim(partition);
-        for (Worker<K, V> worker : workers) {
-            HandOut<K, V> handOut = worker.handOut;
-            if (handOut != null && handOut.partition == partition) {
-                handOut.sought = true;
-                handOut.unsettled().forEach(task -> soughtWhileHeld(task, target));
-            }
-            for (Iterator<Task<K, V>> retries = worker.retries.iterator(); retries.hasNext(); ) {
-                Task<K, V> task = retries.next();
-                if (task.queue().partition == partition && soughtWhileHeld(task, target)) {
-                    retries.remove();
-                    giveBack(partition, task);
-                }
-            }
-            worker.unacknowledged.computeIfPresent(partition.id, (id, open) -> {
-                open.removeIf(task -> task.offset >= target);
-                return open.isEmpty() ? null : open;
-            });
-        }
-        partition.seek(position, target);
-    }
-
-    /** Returns true if the record need not be tried again. */
-    private static boolean soughtWhileHeld(Task<?, ?> task, long target) {
-        if (task.offset >= target) {
-            task.entry = null;
-        }
-        return task.isVoid() || task.soughtPast;
-    }
-
     /** Gives up a partition. Whatever is still running for it counts for nothing. */
     void remove(PartitionQueue<K, V> partition) {
-        seek(partition, END, BEGINNING);
+        seeks.move(partition, Seeks.END, Seeks.BEGINNING);
         for (Worker<K, V> worker : workers) {
             if (worker.handOut != null && worker.handOut.partition == partition) {
                 worker.handOut.abandoned = true;
             }
         }
         buffer.unassign(partition);
+    }
+
+    /** Gives up the records that a worker keeps for another attempt, of a partition that is being revoked. */
+    void abandon(Worker<K, V> worker, HandOut<K, V> handOut) {
+        finishUpTo(worker, handOut, Math.min(handOut.retryFrom(), handOut.acknowledged()));
+        handOut.unsettled().forEach(task -> task.entry = null);
+        handOut.abandoned = true;
     }
 
     WorkersView.Snapshot snapshot(IntFunction<Thread> threadOfWorker) {

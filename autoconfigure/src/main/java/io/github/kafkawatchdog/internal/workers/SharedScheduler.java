@@ -14,7 +14,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
@@ -35,27 +34,15 @@ final class SharedScheduler<K, V> {
     /** A container ends the sleep of a nack only between polls. */
     private static final long NACK_SLEEP = Duration.ofMillis(20).toNanos();
 
-    /** Why a worker must not be given records. */
-    enum Pause {
-        NONE,
-        /** Its container is paused, and may be keeping a record to retry or to be acknowledged. */
-        BETWEEN_CALLS,
-        /** It polls from inside a call or an error handler, which goes on afterwards. */
-        WITHIN_CALL;
-
-        /** Whether a poll in this state shows that the worker is done with its hand-out. */
-        boolean ends(HandOut<?, ?> handOut) {
-            return this == NONE || (this == BETWEEN_CALLS && handOut.isAnswered());
-        }
-    }
-
     private final Scheduler<K, V> scheduler;
     private final Lock lock;
     private final Ticker ticker;
     private final List<WorkerThread> threads;
 
-    /** Longest asleep first, so that every worker gets turns, and with them the chance to commit what it left open. */
     private final Set<WorkerThread> sleepers = new LinkedHashSet<>();
+
+    /** These are served first, since only their own next acknowledgment covers what they have left open. */
+    private final Set<WorkerThread> sleepersWithOpenAcks = new LinkedHashSet<>();
 
     private final Condition pumpWoken;
     private boolean pumpIsNeeded;
@@ -124,10 +111,15 @@ final class SharedScheduler<K, V> {
         try {
             long now = ticker.nanos();
             thread.javaThread = Thread.currentThread();
-            thread.betweenCalls = pause == Pause.BETWEEN_CALLS;
+            thread.betweenCalls = pause.isBetweenCalls();
             HandOut<K, V> last = worker.handOut;
             if (last != null && pause.ends(last)) {
                 scheduler.settle(worker, now);
+            } else if (last != null
+                    && thread.betweenCalls
+                    && last.partition.leaving
+                    && !scheduler.plan.acknowledgesLater()) {
+                scheduler.abandon(worker, last);
             }
             boolean takes = pause == Pause.NONE && !stopped && !thread.wakeupPending;
             boolean served = takes && scheduler.handOut(worker, now);
@@ -147,13 +139,14 @@ final class SharedScheduler<K, V> {
         if (pause != Pause.NONE) {
             return worker.retries.isEmpty() ? SHORT_SLEEP : NACK_SLEEP;
         }
-        return worker.hasUnfinishedBusiness() ? SHORT_SLEEP : Long.MAX_VALUE;
+        return worker.hasRetriesOrOpenAcks() ? SHORT_SLEEP : Long.MAX_VALUE;
     }
 
-    /** A hand-out that arrives together with a wakeup or an interrupt wins, and those stay pending. */
+    /** A hand-out that arrives together with a wakeup wins, and the wakeup stays pending. */
     private void sleep(WorkerThread thread, boolean takes, long nanos) {
+        Set<WorkerThread> queue = thread.worker.unacknowledged.isEmpty() ? sleepers : sleepersWithOpenAcks;
         if (takes) {
-            sleepers.add(thread);
+            queue.add(thread);
         }
         HandOut<K, V> kept = thread.worker.handOut;
         try {
@@ -161,12 +154,9 @@ final class SharedScheduler<K, V> {
                 left = thread.woken.awaitNanos(left);
             }
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            if (thread.worker.handOut == kept) {
-                throw new InterruptException(e);
-            }
+            // No call is running, so there is nothing to interrupt. Workers end when their container does.
         } finally {
-            sleepers.remove(thread);
+            queue.remove(thread);
         }
         if (thread.wakeupPending && thread.worker.handOut == kept) {
             thread.wakeupPending = false;
@@ -185,17 +175,22 @@ final class SharedScheduler<K, V> {
     }
 
     private void feedSleepers() {
-        if (stopped || sleepers.isEmpty() || !scheduler.buffer.mayHaveReady()) {
+        feed(sleepersWithOpenAcks);
+        feed(sleepers);
+    }
+
+    private void feed(Set<WorkerThread> queue) {
+        if (stopped || queue.isEmpty() || !scheduler.buffer.mayHaveReady()) {
             return;
         }
         long now = ticker.nanos();
-        for (Iterator<WorkerThread> waiting = sleepers.iterator();
+        for (Iterator<WorkerThread> waiting = queue.iterator();
                 waiting.hasNext() && scheduler.buffer.mayHaveReady(); ) {
             WorkerThread thread = waiting.next();
             if (scheduler.handOut(thread.worker, now)) {
                 waiting.remove();
                 thread.woken.signal();
-            } else if (!thread.worker.hasUnfinishedBusiness()) {
+            } else if (!thread.worker.hasRetriesOrOpenAcks()) {
                 // It could take any record, so there is none for the others either.
                 return;
             }
@@ -251,8 +246,8 @@ final class SharedScheduler<K, V> {
         }
     }
 
-    /** The pump is about to look at its work, so every call so far is answered. */
-    void pumpAnswers() {
+    /** The pump is about to look at its work, which is all that {@link #callPump} asks of it. */
+    void clearCall() {
         update(ignored -> pumpIsNeeded = false);
     }
 
@@ -265,7 +260,7 @@ final class SharedScheduler<K, V> {
     }
 
     /** The pump's poll has returned, or is running a callback. */
-    void pumpIsBack() {
+    void pollEnded() {
         update(ignored -> endPoll = null);
     }
 

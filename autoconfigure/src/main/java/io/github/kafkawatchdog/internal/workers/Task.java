@@ -19,17 +19,18 @@ final class Task<K, V> {
     /** Null if the record need wait for no other. */
     final @Nullable Object key;
 
-    /** Null until the record is scheduled, and again once a seek or a rebalance has made it void. */
+    /** Null until the record is scheduled, and again once a seek or a rebalance has made it stale. */
     UnfinishedOffsets.@Nullable Entry entry;
 
     @Nullable
     Task<K, V> nextOfKey;
 
+    boolean acknowledged;
     int attempt = 1;
     long firstStartedAt;
 
     /** A seek has passed over it while a worker had it. It may still succeed, but is not tried again. */
-    boolean soughtPast;
+    boolean skippedBySeek;
 
     private final Header[] headers;
     private @Nullable ConsumerRecord<K, V> record;
@@ -68,7 +69,7 @@ final class Task<K, V> {
         queue = keyQueue;
     }
 
-    boolean isVoid() {
+    boolean isStale() {
         return entry == null;
     }
 

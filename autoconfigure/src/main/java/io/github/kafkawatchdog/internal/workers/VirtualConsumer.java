@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.workers;
 
-import io.github.kafkawatchdog.internal.workers.SharedScheduler.Pause;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.internal.workers.WorkersHost.Caller;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -47,8 +47,7 @@ final class VirtualConsumer<K, V> implements InvocationHandler {
         return switch (method.getName()) {
             case "poll" -> poll(PumpConsumer.timeoutOf(args[0]));
             case "assignment" -> assignment();
-            case "paused" ->
-                pausedBy == Caller.CONTAINER || pausedBy == Caller.ERROR_HANDLER ? assignment() : workers.paused();
+            case "paused" -> isPausedByFramework() ? assignment() : workers.paused();
             case "position" -> {
                 Long position = positionIn((TopicPartition) args[0]);
                 yield position != null ? position : askPump(method, args);
@@ -85,8 +84,13 @@ final class VirtualConsumer<K, V> implements InvocationHandler {
         if (pausedBy == Caller.APPLICATION && caller() == Caller.CONTAINER) {
             pausedBy = null;
         }
-        Pause pause =
-                pausedBy == null ? Pause.NONE : pausedBy == Caller.CONTAINER ? Pause.BETWEEN_CALLS : Pause.WITHIN_CALL;
+        if (Thread.interrupted()) {
+            // Left set, it would fail every call at once, and this worker would pass the whole backlog to the
+            // recoverer.
+            WatchdogLog.warn(
+                    host.name(), "Worker " + number + " was interrupted. The flag is cleared, and it goes on.");
+        }
+        Pause pause = pause();
         HandOut<K, V> last = handOut;
         if (last != null && pause.ends(last)) {
             handOut = null;
@@ -97,6 +101,21 @@ final class VirtualConsumer<K, V> implements InvocationHandler {
         }
         handOut = next;
         return next.asPollResult();
+    }
+
+    private Pause pause() {
+        if (pausedBy != Caller.CONTAINER) {
+            return pausedBy == null ? Pause.NONE : Pause.WITHIN_CALL;
+        }
+        return host.isPauseRequested() ? Pause.REQUESTED : Pause.KEEPING_RECORDS;
+    }
+
+    boolean isPausedByFramework() {
+        return pausedBy == Caller.CONTAINER || pausedBy == Caller.ERROR_HANDLER;
+    }
+
+    boolean isAbandoned() {
+        return handOut != null && handOut.abandoned;
     }
 
     /** Never empty while it has records: a container that keeps some for later does not pause an empty assignment. */
@@ -151,18 +170,19 @@ final class VirtualConsumer<K, V> implements InvocationHandler {
                 && handOut.partition.id.equals(args[0])
                 && caller() != Caller.CONTAINER
                 && handOut.seek(PumpConsumer.offsetOf(args[1]));
-        if (!retry) {
+        // If the partition has gone and come back, this call's place in it says nothing of the new assignment's.
+        if (!retry && !(handOut != null && handOut.abandoned && handOut.partition.id.equals(args[0]))) {
             askPump(method, args);
         }
     }
 
     /** Null unless the worker is at work in that partition, and nobody has sought it since. */
     private @Nullable Long positionIn(TopicPartition id) {
-        return handOut != null && handOut.partition.id.equals(id) && !handOut.sought ? handOut.position() : null;
+        return handOut != null && handOut.partition.id.equals(id) && !handOut.positionMoved ? handOut.position() : null;
     }
 
     private @Nullable Object askPump(Method method, Object[] args) {
-        return workers.askPump(method, args, this::positionIn);
+        return workers.askPump(method, args, handOut != null ? Seeks.Origin.CALL : Seeks.Origin.OUTSIDE);
     }
 
     private Caller caller() {

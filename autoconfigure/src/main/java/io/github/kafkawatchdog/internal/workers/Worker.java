@@ -50,7 +50,7 @@ final class Worker<K, V> {
         return open != null ? open.getLast().offset : -1;
     }
 
-    boolean hasUnfinishedBusiness() {
+    boolean hasRetriesOrOpenAcks() {
         return !retries.isEmpty() || !unacknowledged.isEmpty();
     }
 }

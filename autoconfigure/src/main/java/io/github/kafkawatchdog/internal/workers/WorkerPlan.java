@@ -8,6 +8,7 @@ import java.time.Duration;
  * How one consumer's workers run.
  *
  * @param stopWait how long a stop or a pause waits for calls in flight
+ * @param acknowledgesLater whether a container pauses between calls to wait for acknowledgments
  * @param commitsPastMarkers whether an idle partition's commit moves past transaction markers
  */
 public record WorkerPlan(
@@ -16,6 +17,7 @@ public record WorkerPlan(
         Delivery delivery,
         ClientSettings client,
         Duration stopWait,
+        boolean acknowledgesLater,
         boolean commitsPastMarkers) {
 
     /** How long a rebalance waits for calls in flight. The group allows the interval, from when it began. */

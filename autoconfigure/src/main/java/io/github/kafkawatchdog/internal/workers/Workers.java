@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
@@ -35,6 +35,7 @@ public final class Workers<K, V> implements WorkersView {
     private final Map<MetricName, ? extends Metric> metrics;
     private final SharedScheduler<K, V> shared;
     private final PumpRequests requests;
+    private final Map<Integer, VirtualConsumer<K, V>> virtualConsumers = new ConcurrentHashMap<>();
 
     private volatile @Nullable Pump<K, V> pump;
     private volatile @Nullable PumpConsumer<K, V> consumer;
@@ -56,12 +57,14 @@ public final class Workers<K, V> implements WorkersView {
                 RecordBuffer.Bounds.DEFAULT,
                 id -> host.isRunning() && !host.isPauseRequested() && !host.isPauseRequested(id));
         this.shared = new SharedScheduler<>(new Scheduler<>(plan, buffer, sizer), new ReentrantLock(), ticker);
-        this.requests = new PumpRequests(shared::callPump);
+        this.requests = new PumpRequests(shared::callPump, ticker);
     }
 
     /** Makes the consumer for one worker, numbered from 1. */
     public Consumer<K, V> newConsumer(int worker) {
-        return Calls.consumerProxy(new VirtualConsumer<>(worker, this, shared, host));
+        VirtualConsumer<K, V> virtual = new VirtualConsumer<>(worker, this, shared, host);
+        virtualConsumers.put(worker, virtual);
+        return Calls.consumerProxy(virtual);
     }
 
     /** Call it once, on the consumer's thread. From then on the container's calls must go to {@link #invoke}. */
@@ -118,12 +121,14 @@ public final class Workers<K, V> implements WorkersView {
         return shared.isStopped();
     }
 
-    /** Whether the calling worker's records belong to a partition that has gone. */
+    /** Whether the worker's records belong to a partition that has gone. Ask on its thread. */
     public boolean isAbandoned(int worker) {
-        return shared.read(scheduler -> {
-            HandOut<K, V> handOut = scheduler.workers.get(worker - 1).handOut;
-            return handOut != null && handOut.abandoned;
-        });
+        return Objects.requireNonNull(virtualConsumers.get(worker)).isAbandoned();
+    }
+
+    /** Whether the worker's container or error handler has paused its consumer. Ask on its thread. */
+    public boolean isPaused(int worker) {
+        return Objects.requireNonNull(virtualConsumers.get(worker)).isPausedByFramework();
     }
 
     /** The partitions that workers have been at work on since this was last asked. */
@@ -165,7 +170,7 @@ public final class Workers<K, V> implements WorkersView {
     }
 
     @Nullable
-    Object askPump(Method method, Object[] args, Function<TopicPartition, @Nullable Long> position) {
-        return requests.ask(() -> Objects.requireNonNull(consumer).fromWorker(method, args, position));
+    Object askPump(Method method, Object[] args, Seeks.Origin origin) {
+        return requests.ask(() -> Objects.requireNonNull(consumer).fromWorker(method, args, origin));
     }
 }

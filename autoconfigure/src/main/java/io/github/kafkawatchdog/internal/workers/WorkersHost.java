@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The container whose consumer has workers. Its questions are asked under the scheduler's lock, and must not block. */
 public interface WorkersHost {
 
-    /** Whose code called a worker's consumer. The same call means one worker from some, and the partition from others. */
+    /** Whose code called a worker's consumer. The framework pauses one worker, and the application a partition. */
     enum Caller {
         /** The loop that polls. It pauses only its own worker, and its seeks are those that the application queued. */
         CONTAINER,

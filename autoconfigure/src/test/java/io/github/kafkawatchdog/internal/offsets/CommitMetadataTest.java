@@ -70,7 +70,7 @@ class CommitMetadataTest {
     @Test
     void theLongestListFitsABrokersDefaultLimit() {
         long first = Long.MAX_VALUE / 4;
-        long[] unfinished = LongStream.rangeClosed(first, first + UnfinishedOffsets.MOST_BITS / 2)
+        long[] unfinished = LongStream.rangeClosed(first, first + UnfinishedOffsets.MAX_BITS / 2)
                 .toArray();
         CommitMetadata longest =
                 new CommitMetadata(Long.MAX_VALUE / 2, unfinished, Long.MAX_VALUE / 2, Integer.MAX_VALUE);

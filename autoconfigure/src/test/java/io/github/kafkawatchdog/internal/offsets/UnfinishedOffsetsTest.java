@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.offsets;
 
-import static io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets.MOST_BITS;
+import static io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets.MAX_BITS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -47,16 +47,16 @@ class UnfinishedOffsetsTest {
         return offsets;
     }
 
-    private static UnfinishedOffsets heirOf(UnfinishedOffsets last, int mostBits) {
+    private static UnfinishedOffsets heirOf(UnfinishedOffsets last, int maxBits) {
         UnfinishedOffsets heir = new UnfinishedOffsets(ORDERS);
-        heir.inherit(last.toCommit(mostBits));
+        heir.inherit(last.toCommit(maxBits));
         return heir;
     }
 
     private static List<Long> delivered(UnfinishedOffsets offsets, long from, long to, long timestamp, int epoch) {
         List<Long> delivered = new ArrayList<>();
         for (long offset = from; offset < to; offset++) {
-            if (!offsets.skipIfInherited(record(offset, timestamp, epoch))) {
+            if (!offsets.skipIfFinishedEarlier(record(offset, timestamp, epoch))) {
                 offsets.add(record(offset, timestamp, epoch));
                 delivered.add(offset);
             }
@@ -67,35 +67,42 @@ class UnfinishedOffsetsTest {
     @Test
     void theNextOwnerGetsTheRecordAtTheCommitAndSkipsWhatFinished() {
         UnfinishedOffsets last = allBut(12L, 15L);
-        assertThat(last.toCommit(MOST_BITS).offset()).isEqualTo(12);
+        assertThat(last.toCommit(MAX_BITS).offset()).isEqualTo(12);
         assertThat(last.finishedAhead()).isEqualTo(6);
-        assertThat(delivered(heirOf(last, MOST_BITS), 12, 22, THEN, 1)).containsExactly(12L, 15L, 20L, 21L);
+        assertThat(delivered(heirOf(last, MAX_BITS), 12, 22, THEN, 1)).containsExactly(12L, 15L, 20L, 21L);
     }
 
     @Test
     void anOwnerThatLeavesHalfWayPassesOnWhatItInherited() {
-        UnfinishedOffsets second = heirOf(allBut(12L, 17L), MOST_BITS);
+        UnfinishedOffsets second = heirOf(allBut(12L, 17L), MAX_BITS);
         second.finish(second.add(record(12, THEN, 1)));
         assertThat(delivered(second, 13, 15, THEN, 1)).isEmpty();
-        assertThat(second.toCommit(MOST_BITS).offset()).isEqualTo(15);
-        assertThat(delivered(heirOf(second, MOST_BITS), 15, 21, THEN, 1)).containsExactly(17L, 20L);
+        assertThat(second.toCommit(MAX_BITS).offset()).isEqualTo(15);
+        assertThat(delivered(heirOf(second, MAX_BITS), 15, 21, THEN, 1)).containsExactly(17L, 20L);
     }
 
     @ParameterizedTest
     @CsvSource({"1001,1", "1000,2"})
     void recordsWrittenAfterATruncationAreNotTakenForFinished(long timestamp, int epoch) {
-        UnfinishedOffsets heir = heirOf(allBut(12L), MOST_BITS);
+        UnfinishedOffsets heir = heirOf(allBut(12L), MAX_BITS);
         assertThat(delivered(heir, 12, 16, THEN, 1)).containsExactly(12L);
         assertThat(delivered(heir, 16, 18, timestamp, epoch)).containsExactly(16L, 17L);
-        assertThat(delivered(heirOf(heir, MOST_BITS), 12, 20, THEN, 1)).containsExactly(12L, 16L, 17L, 18L, 19L);
+        assertThat(delivered(heirOf(heir, MAX_BITS), 12, 20, THEN, 1)).containsExactly(12L, 16L, 17L, 18L, 19L);
+    }
+
+    @Test
+    void aNewerEpochAtAnUnfinishedOffsetDiscardsTheRestAtOnce() {
+        UnfinishedOffsets heir = heirOf(allBut(12L), MAX_BITS);
+        assertThat(delivered(heir, 12, 13, THEN, 2)).containsExactly(12L);
+        assertThat(heir.toCommit(MAX_BITS).metadata()).isEmpty();
     }
 
     @Test
     void aReplayReplaysEvenAfterARestart() {
-        UnfinishedOffsets heir = heirOf(allBut(12L), MOST_BITS);
+        UnfinishedOffsets heir = heirOf(allBut(12L), MAX_BITS);
         heir.sought(12);
         assertThat(heir.hasChanged()).isTrue();
-        assertThat(heir.toCommit(MOST_BITS))
+        assertThat(heir.toCommit(MAX_BITS))
                 .extracting(OffsetAndMetadata::offset, OffsetAndMetadata::metadata)
                 .containsExactly(12L, "");
         assertThat(delivered(heir, 12, 15, THEN, 1)).containsExactly(12L, 13L, 14L);
@@ -104,10 +111,10 @@ class UnfinishedOffsetsTest {
     @Test
     void aPartitionWithoutAnOffsetGetsOneAtItsFirstRecord() {
         UnfinishedOffsets offsets = new UnfinishedOffsets(ORDERS);
-        assertThat(offsets.toCommit(MOST_BITS)).isNull();
+        assertThat(offsets.toCommit(MAX_BITS)).isNull();
         offsets.add(record(500, THEN, 3));
         assertThat(offsets.hasChanged()).isTrue();
-        assertThat(offsets.toCommit(MOST_BITS)).isEqualTo(new OffsetAndMetadata(500, Optional.of(3), ""));
+        assertThat(offsets.toCommit(MAX_BITS)).isEqualTo(new OffsetAndMetadata(500, Optional.of(3), ""));
     }
 
     @Test
@@ -123,7 +130,7 @@ class UnfinishedOffsetsTest {
         for (long offset = 20; offset < 3_000_000; offset += 3) {
             offsets.finish(offsets.add(record(offset, THEN, 1)));
         }
-        assertThat(offsets.toCommit(MOST_BITS).metadata()).hasSizeBetween(10, 40);
+        assertThat(offsets.toCommit(MAX_BITS).metadata()).hasSizeBetween(10, 40);
     }
 
     @Test
@@ -131,6 +138,6 @@ class UnfinishedOffsetsTest {
         UnfinishedOffsets offsets = allBut();
         offsets.offer(new OffsetAndMetadata(20, "host-a"));
         offsets.offer(new OffsetAndMetadata(18, "host-b"));
-        assertThat(offsets.toCommit(MOST_BITS).metadata()).isEqualTo("host-a");
+        assertThat(offsets.toCommit(MAX_BITS).metadata()).isEqualTo("host-a");
     }
 }

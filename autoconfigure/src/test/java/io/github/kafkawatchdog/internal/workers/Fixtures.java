@@ -18,7 +18,8 @@ final class Fixtures {
     private Fixtures() {}
 
     static WorkerPlan plan(int workers, Order order, WorkerPlan.Delivery delivery) {
-        return new WorkerPlan(workers, order, delivery, ClientSettings.from(Map.of()), Duration.ofSeconds(1), false);
+        return new WorkerPlan(
+                workers, order, delivery, ClientSettings.from(Map.of()), Duration.ofSeconds(1), false, false);
     }
 
     static HandOutSizer sized(IntSupplier size) {

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -30,6 +31,20 @@ class KeysTest {
     @SuppressWarnings("ArrayRecordComponent")
     record WithAnArray(byte[] id) {}
 
+    @SuppressWarnings({"EqualsHashCode", "ArrayHashCode"})
+    static final class HashedByIdentity {
+        private final byte[] id;
+
+        HashedByIdentity(byte[] id) {
+            this.id = id;
+        }
+
+        @Override
+        public int hashCode() {
+            return Objects.hash("tenant", id);
+        }
+    }
+
     static Stream<Function<String, Object>> deserializers() {
         Function<String, byte[]> bytes = text -> text.getBytes(StandardCharsets.UTF_8);
         return Stream.of(
@@ -41,6 +56,7 @@ class KeysTest {
                 text -> UUID.nameUUIDFromBytes(bytes.apply(text)),
                 String::toCharArray,
                 WithoutEquals::new,
+                text -> new HashedByIdentity(bytes.apply(text)),
                 text -> new WithAnArray(bytes.apply(text)),
                 text -> List.of(new WithoutEquals(text)),
                 text -> Map.of("id", Optional.of(bytes.apply(text))));

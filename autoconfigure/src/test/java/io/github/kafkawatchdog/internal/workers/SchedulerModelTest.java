@@ -53,6 +53,8 @@ class SchedulerModelTest {
         /** Handled, and not acknowledged yet. */
         final Set<Long> open = new HashSet<>();
 
+        final Set<Long> skipped = new HashSet<>();
+
         OffsetAndMetadata committed = new OffsetAndMetadata(0);
         long position;
 
@@ -65,7 +67,7 @@ class SchedulerModelTest {
             UnfinishedOffsets heir = new UnfinishedOffsets(id);
             heir.inherit(committed);
             return keys.tailMap(committed.offset()).keySet().stream()
-                    .filter(offset -> !heir.skipIfInherited(Fixtures.record(id, offset, "")))
+                    .filter(offset -> !heir.skipIfFinishedEarlier(Fixtures.record(id, offset, "")))
                     .collect(Collectors.toSet());
         }
     }
@@ -180,22 +182,36 @@ class SchedulerModelTest {
 
         private void commit(Log log) {
             if (queue(log).offsets.hasChanged()) {
-                log.committed = queue(log).offsets.toCommit(UnfinishedOffsets.MOST_BITS);
-                assertThat(log.deliveredAfterARestart()).containsAll(log.due).containsAll(log.open);
+                log.committed = queue(log).offsets.toCommit(UnfinishedOffsets.MAX_BITS);
+                assertThat(log.deliveredAfterARestart()).containsAll(log.due).containsAll(openAndLater(log));
             }
+        }
+
+        /** A restart must not end a key on an older record, so what follows an unacknowledged one comes again too. */
+        private Set<Long> openAndLater(Log log) {
+            Set<Long> again = new HashSet<>(log.open);
+            for (long open : log.open) {
+                log.keys.tailMap(open).keySet().stream()
+                        .filter(later -> sameKey(log, open, later) && !log.skipped.contains(later))
+                        .forEach(again::add);
+            }
+            return again;
         }
 
         /** Back to any record up to the position, or forward by someone who is at a random one. */
         private void seek(Log log) {
             long target = random.nextLong(log.position + 1);
             if (random.nextBoolean() || log.position > log.keys.lastKey()) {
-                scheduler.seek(queue(log), Scheduler.END, target);
+                scheduler.seeks.move(queue(log), Seeks.END, target);
             } else {
-                scheduler.seek(queue(log), target, log.position);
+                scheduler.seeks.move(queue(log), target, log.position);
                 // Passed over, unless a worker has it already: the application has said that it does not mind.
                 List.copyOf(log.due.subSet(target, log.position)).stream()
                         .filter(offset -> !isHeld(log, offset))
-                        .forEach(log.due::remove);
+                        .forEach(offset -> {
+                            log.due.remove(offset);
+                            log.skipped.add(offset);
+                        });
                 target = log.position;
             }
             log.position = target;
@@ -225,8 +241,9 @@ class SchedulerModelTest {
             if (graceful) {
                 commit(log);
                 Set<Long> expected = new HashSet<>(log.due);
-                expected.addAll(log.open);
-                assertThat(log.deliveredAfterARestart()).isEqualTo(expected);
+                expected.addAll(openAndLater(log));
+                expected.addAll(log.skipped);
+                assertThat(log.deliveredAfterARestart()).isSubsetOf(expected);
             }
             scheduler.remove(queue(log));
             log.due.addAll(log.deliveredAfterARestart());
@@ -293,8 +310,7 @@ class SchedulerModelTest {
             }
             if (handled > 0 && acknowledges) {
                 assertThat(handOut.acknowledge(hand.call.get(handled - 1) + 1)).isTrue();
-                unacknowledged.forEach(hand.log.open::remove);
-                unacknowledged.clear();
+                cover(hand.log, unacknowledged, hand.call.get(handled - 1));
             }
             if (handled < hand.call.size()) {
                 long failed = hand.call.get(handled);
@@ -306,13 +322,16 @@ class SchedulerModelTest {
             hand.call.clear();
         }
 
+        private static void cover(Log log, List<Long> delivered, long acknowledged) {
+            delivered.removeIf(offset -> offset <= acknowledged && log.open.remove(offset));
+        }
+
         private void acknowledgeLate(Hand hand) {
             hand.unacknowledged.forEach((log, offsets) -> {
                 if (!offsets.isEmpty()) {
                     List<Long> covered = offsets.subList(0, 1 + random.nextInt(offsets.size()));
                     scheduler.acknowledge(hand.worker, log.id, covered.get(covered.size() - 1) + 1);
-                    covered.forEach(log.open::remove);
-                    covered.clear();
+                    cover(log, covered, covered.get(covered.size() - 1));
                 }
             });
         }

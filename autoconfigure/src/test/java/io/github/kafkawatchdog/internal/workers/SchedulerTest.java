@@ -8,6 +8,8 @@ import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import io.github.kafkawatchdog.internal.settings.Order;
 import java.util.List;
+import java.util.Random;
+import java.util.TreeSet;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -68,6 +70,48 @@ class SchedulerTest {
     }
 
     @Test
+    void anAcknowledgmentOfALowerOffsetDoesNotFinishAHigherOne() {
+        PartitionQueue<String, String> partition = add(scheduler, ORDERS, 0, "aab");
+        assertThat(List.of(poll(0, 0), poll(1, 0), poll(1, 0))).containsExactly("0@0", "0@2", "nothing");
+        scheduler.workers.get(0).handOut.acknowledge(1);
+        scheduler.settle(scheduler.workers.get(0), 0);
+        assertThat(poll(1, SECOND)).isEqualTo("0@1");
+        finishAndPoll(1);
+        assertThat(partition.offsets.firstUnfinished()).isEqualTo(2);
+    }
+
+    @Test
+    void seeksToRecordsThatWereHandedOutNeverPassOverOneThatWasNotHandled() {
+        String keys = "abaacadaaeafgaahaiaj";
+        for (int seed = 0; seed < 500; seed++) {
+            Random random = new Random(seed);
+            scheduler = with(3, RecordBuffer.Bounds.DEFAULT);
+            PartitionQueue<String, String> partition = add(scheduler, ORDERS, 0, keys);
+            TreeSet<Long> handled = new TreeSet<>();
+            int position = keys.length();
+            for (int step = 0; step < 400; step++) {
+                int choice = random.nextInt(10);
+                Worker<String, String> worker = scheduler.workers.get(random.nextInt(3));
+                if (choice < 2 && step < 40 && !handled.isEmpty()) {
+                    Seeks.Origin origin = choice == 0 ? Seeks.Origin.CALL : Seeks.Origin.OUTSIDE;
+                    position = (int) scheduler.seeks.apply(partition, origin, random.nextLong(handled.last() + 1));
+                } else if (choice < 4 && position < keys.length()) {
+                    int end = Math.min(keys.length(), position + 5);
+                    add(scheduler, ORDERS, position, keys.substring(position, end));
+                    position = end;
+                } else if (worker.handOut != null) {
+                    handled.add(worker.handOut.position() - 1);
+                    worker.handOut.acknowledge(worker.handOut.position());
+                    scheduler.settle(worker, 0);
+                } else {
+                    scheduler.handOut(worker, 0);
+                }
+            }
+            assertThat(handled).as("seed %d", seed).hasSize(keys.length());
+        }
+    }
+
+    @Test
     void nothingIsHandedOutOnceOthersMayOwnThePartitions() {
         add(scheduler, ORDERS, 0, "ab");
         scheduler.runUntil(SECOND);
@@ -109,12 +153,12 @@ class SchedulerTest {
             }
         }
 
-        OffsetAndMetadata commit = partition.offsets.toCommit(UnfinishedOffsets.MOST_BITS);
+        OffsetAndMetadata commit = partition.offsets.toCommit(UnfinishedOffsets.MAX_BITS);
         assertThat(commit.metadata()).hasSizeBetween(3500, 4096);
         UnfinishedOffsets heir = new UnfinishedOffsets(ORDERS);
         heir.inherit(commit);
         long skipped = LongStream.range(0, next)
-                .filter(offset -> heir.skipIfInherited(Fixtures.record(ORDERS, offset, "")))
+                .filter(offset -> heir.skipIfFinishedEarlier(Fixtures.record(ORDERS, offset, "")))
                 .count();
         assertThat(skipped).isEqualTo(scheduler.snapshot(worker -> null).finished());
     }

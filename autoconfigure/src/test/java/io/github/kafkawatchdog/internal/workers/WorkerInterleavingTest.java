@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.internal.keepalive.Schedule;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import io.github.kafkawatchdog.internal.settings.Order;
-import io.github.kafkawatchdog.internal.workers.SharedScheduler.Pause;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -142,12 +141,12 @@ class WorkerInterleavingTest {
                         rig.shared.callPump();
                     };
                     return List.of(worker, worker, () -> {
-                        for (rig.shared.pumpAnswers(); asked.get() < 2; rig.shared.pumpAnswers()) {
+                        for (rig.shared.clearCall(); asked.get() < 2; rig.shared.clearCall()) {
                             if (rig.shared.pumpPolls(() -> clientWoken.set(true))) {
                                 rig.schedule.await(clientWoken::get);
                                 clientWoken.set(false);
                             }
-                            rig.shared.pumpIsBack();
+                            rig.shared.pollEnded();
                         }
                         rig.handled.add((long) asked.get());
                     });
@@ -203,7 +202,7 @@ class WorkerInterleavingTest {
         }
 
         void commit() {
-            committed = shared.read(scheduler -> partition.offsets.toCommit(UnfinishedOffsets.MOST_BITS));
+            committed = shared.read(scheduler -> partition.offsets.toCommit(UnfinishedOffsets.MAX_BITS));
         }
 
         void assertCommitIsExact() {
@@ -211,7 +210,7 @@ class WorkerInterleavingTest {
             heir.inherit(committed);
             assertThat(LongStream.range(0, 3)
                             .filter(offset -> offset < committed.offset()
-                                    || heir.skipIfInherited(Fixtures.record(ORDERS, offset, ""))))
+                                    || heir.skipIfFinishedEarlier(Fixtures.record(ORDERS, offset, ""))))
                     .as("order %s", schedule)
                     .containsExactlyInAnyOrderElementsOf(handled);
         }
