@@ -48,9 +48,9 @@ test('a slow downstream is falling behind', async () => {
   await seen(`${panel('Age of the oldest waiting record')} > 2`);
 });
 
-test('its backlog has a time to drain once the downstream is quick again', async () => {
+test('the alert ends once the downstream is quick again and the backlog has drained', async () => {
   await sample.control('latency?millis=10');
-  await seen(`${panel('Time to drain')} > 0`);
+  await until('the all-clear', async () => (await prometheus.api('query', { query: rule('FallingBehind') })).result.length === 0);
 });
 
 test('the group vanishes when the sample stops', async () => {

@@ -146,11 +146,15 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
     }
 
     /** Only the event's reason, which has no getter, tells the pause of a {@code nack} from one that nobody will end. */
-    private synchronized void paused(ConsumerPausedEvent event) {
-        Binding binding = running.get(Thread.currentThread());
-        if (binding != null && event.toString().contains("reason=Nack")) {
+    private void paused(ConsumerPausedEvent event) {
+        Binding binding = event.toString().contains("reason=Nack") ? ofThisThread() : null;
+        if (binding != null) {
             binding.monitor.pausedForNack(event.getPartitions());
         }
+    }
+
+    private synchronized @Nullable Binding ofThisThread() {
+        return running.get(Thread.currentThread());
     }
 
     /**

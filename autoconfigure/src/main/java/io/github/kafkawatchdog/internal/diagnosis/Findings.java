@@ -26,7 +26,7 @@ record Findings(String listener, Plan plan) {
         Death death = snapshot.death();
         if (death != null) {
             Deaths deaths = new Deaths(plan);
-            String detail = says("has stopped consuming: %s.", deaths.reason(death));
+            String detail = who() + "has stopped consuming: %s.".formatted(deaths.reason(death));
             return List.of(new Finding(Problem.DEAD, detail, death.restartHelps(), deaths.advice(death)));
         }
         List<Finding> findings = new ArrayList<>(0);
@@ -55,7 +55,8 @@ record Findings(String listener, Plan plan) {
         }
         Duration unreachable = snapshot.unreachable();
         if (unreachable != null && !refused) {
-            String detail = says("has had no answer from its group's coordinator for %s.", Formats.time(unreachable));
+            String detail = who()
+                    + "has had no answer from its group's coordinator for %s.".formatted(Formats.time(unreachable));
             findings.add(new Finding(Problem.UNREACHABLE, detail, false, Advice.UNREACHABLE));
         }
         return findings;
@@ -102,12 +103,14 @@ record Findings(String listener, Plan plan) {
         long allowed = call.setting() == SlowCall.Setting.AUTOMATIC_KEEP_ALIVE
                 ? plan.client().interval().toNanos()
                 : call.limit();
-        return says(
-                call.length() < allowed ? "%s for %s of the %s allowed (%s)." : "%s for %s, past the %s allowed (%s).",
-                doing,
-                Formats.time(call.length()),
-                Formats.time(allowed),
-                setting);
+        return who()
+                + "%s for %s%s the %s allowed (%s)."
+                        .formatted(
+                                doing,
+                                Formats.time(call.length()),
+                                call.length() < allowed ? " of" : ", past",
+                                Formats.time(allowed),
+                                setting);
     }
 
     private String keptAlive(SlowCall call) {
@@ -128,12 +131,13 @@ record Findings(String listener, Plan plan) {
     }
 
     private Finding p99(ConsumerSnapshot.SlowP99 p99) {
-        String detail = says(
-                "has had slow calls in the last %s: 1 in 100 gaps between polls took %s or more, of the %s allowed. p99=%2$s warn-at=%s limit=%3$s",
-                Formats.time(plan.settings().window()),
-                Formats.time(p99.p99()),
-                Formats.time(p99.limit()),
-                Formats.time(p99.warnAt()));
+        String detail = who()
+                + "has had slow calls in the last %s: 1 in 100 gaps between polls took %s or more, of the %s allowed. p99=%2$s warn-at=%s limit=%3$s"
+                        .formatted(
+                                Formats.time(plan.settings().window()),
+                                Formats.time(p99.p99()),
+                                Formats.time(p99.limit()),
+                                Formats.time(p99.warnAt()));
         return new Finding(Problem.SLOW_P99, detail, false, Advice.SLOW_P99);
     }
 
@@ -142,33 +146,33 @@ record Findings(String listener, Plan plan) {
         String limit = Formats.time(plan.settings().window().dividedBy(2));
         return switch (stall.kind()) {
             case NOT_AUTHORIZED ->
-                says(
-                        "is refused %s by the broker: %s in %s.",
-                        stall.subject(), Formats.count(stall.count(), "refusal"), time);
+                who()
+                        + "is refused %s by the broker: %s in %s."
+                                .formatted(stall.subject(), Formats.count(stall.count(), "refusal"), time);
             case NOT_AUTHENTICATED ->
-                says(
-                        "cannot authenticate with the broker (%s): %s in %s.",
-                        stall.subject(), Formats.count(stall.count(), "refusal"), time);
+                who()
+                        + "cannot authenticate with the broker (%s): %s in %s."
+                                .formatted(stall.subject(), Formats.count(stall.count(), "refusal"), time);
             case UNREADABLE ->
-                says(
-                        "cannot deserialize %s: poll() has thrown RecordDeserializationException %d times in %s (limit %s).",
-                        stall.subject(), stall.count(), time, limit);
+                who()
+                        + "cannot deserialize %s: poll() has thrown RecordDeserializationException %d times in %s (limit %s)."
+                                .formatted(stall.subject(), stall.count(), time, limit);
             case POLL_FAILS ->
-                says(
-                        "gets no records: poll() has thrown %d times in a row in %s (limit %s), last %s.",
-                        stall.count(), time, limit, stall.subject());
+                who()
+                        + "gets no records: poll() has thrown %d times in a row in %s (limit %s), last %s."
+                                .formatted(stall.count(), time, limit, stall.subject());
             case RETRIED ->
-                says(
-                        "has retried %s %d times in %s (limit %s), which blocks the records behind it.",
-                        stall.subject(), stall.count(), time, limit);
+                who()
+                        + "has retried %s %d times in %s (limit %s), which blocks the records behind it."
+                                .formatted(stall.subject(), stall.count(), time, limit);
             case PAUSED ->
-                says(
-                        "has had %s paused for %s (limit %s) with no commit, though its container was not asked to pause.",
-                        stall.subject(), time, limit);
+                who()
+                        + "has had %s paused for %s (limit %s) with no commit, though its container was not asked to pause."
+                                .formatted(stall.subject(), time, limit);
         };
     }
 
-    private String says(String format, Object... arguments) {
-        return "Listener " + listener + " " + format.formatted(arguments);
+    private String who() {
+        return "Listener " + listener + " ";
     }
 }
