@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,11 +44,12 @@ class ReleasedNamesTest {
         }
     }
 
-    /** Many fields show only in trouble, so the service hangs, is evicted, comes back and works off a backlog. */
+    /** Many fields show only in trouble, so the service hangs, is evicted, comes back to a backlog, and dies. */
     @Test
     void metersHealthAndTheEndpointStillShowEveryName() throws IOException {
         Set<String> missing = new TreeSet<>(releasedNames());
         CompletableFuture<Void> endOfHang = new CompletableFuture<>();
+        AtomicBoolean dying = new AtomicBoolean();
         try (Scenario scenario = new Scenario(1)) {
             scenario.topic().send(5000);
             Service service = scenario.service()
@@ -59,6 +61,9 @@ class ReleasedNamesTest {
                         if (Topic.number(record) == 0) {
                             endOfHang.join();
                         }
+                        if (dying.get()) {
+                            throw new NoClassDefFoundError("Ends the consumer's thread");
+                        }
                         scenario.handle(record, 20);
                     })
                     .start();
@@ -69,6 +74,7 @@ class ReleasedNamesTest {
                     if (evicted) {
                         endOfHang.complete(null);
                     }
+                    dying.set(missing.stream().allMatch(name -> name.startsWith("liveness ")));
                     assertThat(missing).as("released names never shown").isEmpty();
                 });
             } finally {
