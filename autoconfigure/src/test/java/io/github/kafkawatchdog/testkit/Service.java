@@ -103,9 +103,9 @@ public final class Service implements AutoCloseable {
         killed = true;
         network.sever();
         ledger.killed(name);
-        Thread undertaker = new Thread(context::close, name + "-closing");
-        undertaker.setDaemon(true);
-        undertaker.start();
+        Thread closer = new Thread(context::close, name + "-closing");
+        closer.setDaemon(true);
+        closer.start();
     }
 
     /** Shuts down gracefully. */
