@@ -1,20 +1,16 @@
 package io.github.kafkawatchdog.bench;
 
 import io.github.kafkawatchdog.bench.rig.Bench;
-import io.github.kafkawatchdog.bench.rig.Contender;
-import io.github.kafkawatchdog.bench.rig.CountingDeserializer;
-import io.github.kafkawatchdog.bench.rig.Outcome;
+import io.github.kafkawatchdog.bench.rig.Heap;
+import io.github.kafkawatchdog.bench.rig.Load;
 import io.github.kafkawatchdog.bench.rig.Pause;
-import io.github.kafkawatchdog.bench.rig.Rounds;
+import io.github.kafkawatchdog.bench.rig.Report;
 import io.github.kafkawatchdog.bench.rig.Seat;
 import io.github.kafkawatchdog.bench.rig.Service;
 import io.github.kafkawatchdog.bench.rig.Source;
 import io.github.kafkawatchdog.bench.rig.Spread;
-import io.github.kafkawatchdog.bench.rig.Table;
-import io.github.kafkawatchdog.bench.rig.Trial;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.lang.management.ManagementFactory;
-import java.lang.management.MemoryType;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,55 +21,86 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
-/** What the watchdog costs as consumers, partitions and polls grow. */
+/** What the watchdog costs as consumers and partitions grow. */
 final class ScaleRow {
 
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
-    private static final Duration IDLE = Duration.ofSeconds(5);
+    private static final Duration IDLE = Duration.ofSeconds(2);
+    private static final int CONTAINERS = 200;
+    private static final double MB = 1 << 20;
 
-    private record Footprint(long heap, long threads, double ownCpuMillis, double snapshotMillis) {}
+    private record Footprint(long heap, long series, long threads, double ownCpuMillis, double snapshotMillis) {}
 
     private ScaleRow() {}
 
     static void consumers(Bench bench) {
         Map<Integer, Source> topics = new HashMap<>();
         IntStream.of(1, 48, 480)
-                .forEach(size -> topics.put(size, bench.cluster().fill(size, size, i -> 0)));
+                .forEach(size -> topics.put(size, bench.cluster().fill(Load.of(size, size))));
         footprint(Service.Mode.PROTECT, topics.get(48), 10); // loads the classes
-        Table.head(
-                "Consumers",
+        Report report = bench.report();
+        report.table(
                 "Consumers",
                 "Partitions each",
-                "Stock's heap, KB a consumer",
-                "Added, KB a consumer",
+                "Stock's heap, KB each",
+                "Added, KB each",
                 "Threads added",
                 "Their CPU, ms a second",
-                "One snapshot of all, ms");
+                "A snapshot of all, ms");
+        List<Long> threads = new ArrayList<>();
+        double mostKb = 0;
         for (int[] shape : new int[][] {{10, 1}, {100, 1}, {1000, 1}, {20, 48}, {20, 480}}) {
             int count = shape[0];
             Footprint stock = footprint(Service.Mode.STOCK, topics.get(shape[1]), count);
             Footprint watched = footprint(Service.Mode.PROTECT, topics.get(shape[1]), count);
-            Table.row(
+            double addedKb = (watched.heap() - stock.heap()) / 1024.0 / count;
+            long addedThreads = watched.threads() - stock.threads();
+            report.row(
                     count,
                     shape[1],
                     stock.heap() / 1024.0 / count,
-                    (watched.heap() - stock.heap()) / 1024.0 / count,
-                    watched.threads() - stock.threads(),
+                    addedKb,
+                    addedThreads,
                     watched.ownCpuMillis(),
                     watched.snapshotMillis());
+            threads.add(addedThreads);
+            mostKb = Math.max(mostKb, addedKb);
         }
+        report.goal(
+                "No more threads added for 1,000 consumers than for 10",
+                threads.get(2) + " and " + threads.get(0),
+                threads.get(2) <= threads.get(0));
+        report.goal("64 KB added a consumer, up to 480 partitions each", mostKb, mostKb <= 64);
     }
 
-    /** Each consumer has a listener and a group of its own, and has read the topic. */
+    static void containers(Bench bench) {
+        Source source = bench.cluster().fill(Load.of(3, 30));
+        footprint(Service.Mode.PROTECT, source, 10); // loads the classes
+        Footprint stock = footprint(Service.Mode.STOCK, source, CONTAINERS);
+        Footprint watched = footprint(Service.Mode.PROTECT, source, CONTAINERS);
+        double addedMb = (watched.heap() - stock.heap()) / MB;
+        Report report = bench.report();
+        report.table("", "Heap, MB", "Series a container", "Threads");
+        report.row("Stock", stock.heap() / MB, (double) stock.series() / CONTAINERS, stock.threads());
+        report.row(
+                "Added by the watchdog",
+                addedMb,
+                (double) (watched.series() - stock.series()) / CONTAINERS,
+                watched.threads() - stock.threads());
+        report.goal("16.5 MB added for 200 containers", addedMb, addedMb <= 16.5);
+    }
+
+    /** Each consumer has a listener and a group of its own, and has read the topic. The service has been scraped. */
     private static Footprint footprint(Service.Mode mode, Source source, int count) {
         // By identity, since threads of the service before may still be ending.
         Set<Thread> threadsBefore = threads();
         try (Service service = new Service(mode)) {
-            long heapBefore = liveHeap();
+            long seriesBefore = service.scrapeSeries();
+            long heapBefore = Heap.live();
             AtomicLong handled = new AtomicLong();
             for (int i = 0; i < count; i++) {
                 // A thousand idle consumers would otherwise keep the broker busy with empty fetches.
-                Seat seat = new Seat(source).inNewGroup().with("fetch.max.wait.ms", count > 100 ? 3000 : 500);
+                Seat seat = new Seat(source).inNewGroup().with("fetch.max.wait.ms", count > CONTAINERS ? 3000 : 500);
                 service.declare(seat, record -> handled.incrementAndGet()).start();
             }
             Wait.until("every record", () -> handled.get() >= (long) count * source.records());
@@ -83,8 +110,10 @@ final class ScaleRow {
             double[] snapshots = IntStream.range(0, 21)
                     .mapToDouble(i -> snapshotMillis(service))
                     .toArray();
+            long series = service.scrapeSeries() - seriesBefore;
             return new Footprint(
-                    liveHeap() - heapBefore,
+                    Heap.live() - heapBefore,
+                    series,
                     threads().stream().filter(it -> !threadsBefore.contains(it)).count(),
                     cpu,
                     new Spread(snapshots).median());
@@ -106,38 +135,5 @@ final class ScaleRow {
                 .filter(thread -> thread.getName().startsWith("kafka-watchdog"))
                 .mapToLong(thread -> THREADS.getThreadCpuTime(thread.getId()))
                 .sum();
-    }
-
-    /** The least of several, since the consumers go on allocating, and some objects take two collections to go. */
-    private static long liveHeap() {
-        long least = Long.MAX_VALUE;
-        for (int i = 0; i < 3; i++) {
-            System.gc();
-            least = Math.min(
-                    least,
-                    ManagementFactory.getMemoryPoolMXBeans().stream()
-                            .filter(pool -> pool.getType() == MemoryType.HEAP)
-                            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
-                            .sum());
-        }
-        return least;
-    }
-
-    /** Counts from outside: the records that have been deserialized and have not reached the listener. */
-    static void held(Bench bench) {
-        List<Contender> contenders = new ArrayList<>();
-        for (int partitions : new int[] {48, 480}) {
-            Seat seat = CountingDeserializer.in(new Seat(bench.cluster().fill(partitions, 45_000, i -> 1)));
-            for (int perPoll : new int[] {2000, 20_000}) {
-                String name = partitions + " partitions, " + perPoll + " a poll";
-                contenders.add(Contender.of(name, bench.watchdog(), seat.perPoll(perPoll)));
-            }
-        }
-        Rounds rounds = Rounds.sideBySide(1, round -> Trial.drain(Duration.ofSeconds(90), Duration.ZERO), contenders);
-        Table.head("Held records", "", "Most held", "Handled of 45000", "Deserialized");
-        rounds.outcomes().forEach((each, outcomes) -> {
-            Outcome outcome = outcomes.get(0);
-            Table.row(each.name(), outcome.mostAhead(), outcome.distinct(), outcome.deserialized());
-        });
     }
 }

@@ -3,9 +3,9 @@ package io.github.kafkawatchdog.bench.peer;
 import io.confluent.parallelconsumer.ParallelConsumerOptions;
 import io.confluent.parallelconsumer.ParallelStreamProcessor;
 import io.github.kafkawatchdog.bench.rig.Child;
-import io.github.kafkawatchdog.bench.rig.Contender;
 import io.github.kafkawatchdog.bench.rig.Handler;
 import io.github.kafkawatchdog.bench.rig.Library;
+import io.github.kafkawatchdog.bench.rig.PeerOptions;
 import io.github.kafkawatchdog.bench.rig.Seat;
 import java.util.Collection;
 import java.util.HashMap;
@@ -17,13 +17,13 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
-/** Confluent's Parallel Consumer: ordered by key, on its default 16 threads, with the buffer it needs to be quick. */
-public final class Peer implements Library {
+/** Confluent's Parallel Consumer, ordered by key. */
+public record Peer(PeerOptions options) implements Library {
 
     public static void main(String[] args) {
         Child.serve(request -> {
-            Contender.Request asked = (Contender.Request) request;
-            return asked.trial().run(new Peer(), asked.seat());
+            PeerOptions.Request asked = (PeerOptions.Request) request;
+            return asked.trial().run(new Peer(asked.options()), asked.seat());
         });
     }
 
@@ -38,7 +38,9 @@ public final class Peer implements Library {
                 ParallelStreamProcessor.createEosStreamProcessor(ParallelConsumerOptions.<String, String>builder()
                         .consumer(client)
                         .ordering(ParallelConsumerOptions.ProcessingOrder.KEY)
-                        .messageBufferSize(10_000)
+                        .maxConcurrency(options.threads())
+                        .messageBufferSize(options.buffer())
+                        .defaultMessageRetryDelay(options.retryDelay())
                         .batchSize(seat.style() == Seat.Style.RECORD ? 1 : 500)
                         .build());
         processor.subscribe(List.of(seat.source().topic()), reportingTo(handler));

@@ -24,10 +24,10 @@ public final class Host {
     /** Starts an instance for each seed, paused, in each mode's group. */
     record Join(Map<Service.Mode, Seat> seats, List<Long> seeds) implements Serializable {}
 
-    /** Lets the instances work for so long, and answers with their reports. */
+    /** Lets the instances work for so long, and answers with their results. */
     record Work(Duration length) implements Serializable {}
 
-    record Report(Service.Mode mode, int evictions, long calls, Map<Integer, BitSet> handled, List<Notice> notices)
+    record Result(Service.Mode mode, int evictions, long calls, Map<Integer, BitSet> handled, List<Notice> notices)
             implements Serializable {}
 
     private final Map<Service.Mode, Service> services = new EnumMap<>(Service.Mode.class);
@@ -51,15 +51,15 @@ public final class Host {
         return true;
     }
 
-    private Report[] work(Work work) {
+    private Result[] work(Work work) {
         instances.forEach(instance -> instance.container.resume());
         Pause.of(work.length());
         instances.forEach(Instance::finish);
         // Time for each member to poll once more, and learn whether it was evicted.
         Pause.of(Duration.ofSeconds(4));
-        Report[] reports = instances.stream().map(Instance::report).toArray(Report[]::new);
+        Result[] results = instances.stream().map(Instance::result).toArray(Result[]::new);
         instances.forEach(instance -> instance.container.stop(() -> {}));
-        return reports;
+        return results;
     }
 
     private final class Instance implements Handler {
@@ -103,11 +103,11 @@ public final class Host {
             finished = true;
         }
 
-        synchronized Report report() {
+        synchronized Result result() {
             List<WatchdogEvent> events = services.get(mode).events().stream()
                     .filter(event -> event.consumer().listener().equals(container.getListenerId()))
                     .toList();
-            return new Report(mode, evictions, calls, handled, Notice.before(events));
+            return new Result(mode, evictions, calls, handled, Notice.before(events));
         }
     }
 }

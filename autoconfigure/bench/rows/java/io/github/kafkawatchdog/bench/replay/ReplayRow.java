@@ -3,12 +3,14 @@ package io.github.kafkawatchdog.bench.replay;
 import io.github.kafkawatchdog.bench.rig.Bench;
 import io.github.kafkawatchdog.bench.rig.Child;
 import io.github.kafkawatchdog.bench.rig.Cluster;
+import io.github.kafkawatchdog.bench.rig.Load;
+import io.github.kafkawatchdog.bench.rig.Notice;
+import io.github.kafkawatchdog.bench.rig.Report;
 import io.github.kafkawatchdog.bench.rig.Rounds;
 import io.github.kafkawatchdog.bench.rig.Seat;
 import io.github.kafkawatchdog.bench.rig.Service;
-import io.github.kafkawatchdog.bench.rig.Table;
-import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.EnumMap;
@@ -17,7 +19,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
@@ -32,7 +33,7 @@ public final class ReplayRow {
     private ReplayRow() {}
 
     public static void run(Bench bench) {
-        Seat seat = new Seat(bench.cluster().fill(48, 360_000, i -> 0))
+        Seat seat = bench.seat(Load.of(48, 360_000))
                 .perPoll(2000)
                 .with("max.poll.interval.ms", 300_000 / Downstream.SPEED)
                 .with("heartbeat.interval.ms", 3000 / Downstream.SPEED)
@@ -40,27 +41,30 @@ public final class ReplayRow {
                 .with("max.partition.fetch.bytes", 4 << 20);
         List<Child> hosts =
                 Stream.generate(() -> new Child(Host.class)).limit(HOSTS).toList();
-        Table.head(
-                "The incident",
-                "Seed",
-                "Mode",
-                "Members lost of " + INSTANCES,
-                "Evictions",
-                "Handled",
-                "Repeated",
-                "Committed unhandled",
-                "Warning before each eviction, scaled s");
-        try {
-            for (int seed = 1; seed <= SEEDS; seed++) {
-                replay(bench.cluster(), hosts, seat, seed);
-            }
-        } finally {
-            hosts.forEach(Child::close);
+        bench.report()
+                .table(
+                        "Seed",
+                        "Mode",
+                        "Members lost of " + INSTANCES,
+                        "Evictions",
+                        "Handled",
+                        "Repeated",
+                        "Committed unhandled",
+                        "Shortest warning before an eviction, scaled s");
+        List<Host.Result> results = new ArrayList<>();
+        for (int seed = 1; seed <= SEEDS; seed++) {
+            results.addAll(replay(bench, hosts, seat, seed));
         }
+        long lost = results.stream()
+                .filter(result -> result.mode() == Service.Mode.PROTECT && result.evictions() > 0)
+                .count();
+        int members = SEEDS * INSTANCES;
+        bench.report().goal("Under 2% of members lost", lost + " of " + members, lost < 0.02 * members);
     }
 
     /** The three modes run at the same time, each as a group of its own. */
-    private static void replay(Cluster cluster, List<Child> hosts, Seat seat, int seed) {
+    private static List<Host.Result> replay(Bench bench, List<Child> hosts, Seat seat, int seed) {
+        Cluster cluster = bench.cluster();
         Map<Service.Mode, Seat> seats = new EnumMap<>(Service.Mode.class);
         for (Service.Mode mode : Service.Mode.values()) {
             seats.put(mode, seat.inNewGroup());
@@ -69,52 +73,48 @@ public final class ReplayRow {
         int each = INSTANCES / HOSTS;
         Rounds.together(hosts, host -> {
             int from = hosts.indexOf(host) * each;
-            return host.ask(new Host.Join(seats, List.copyOf(seeds.subList(from, from + each))), Boolean.class);
+            return host.ask(new Host.Join(seats, List.copyOf(seeds.subList(from, from + each))));
         });
-        seats.values()
-                .forEach(it ->
-                        Wait.patiently("a whole group").ignoreExceptions().until(() -> isWhole(cluster, it.group())));
-        List<Host.Report> reports =
-                Rounds.together(hosts, host -> host.ask(new Host.Work(LENGTH), Host.Report[].class)).stream()
+        seats.values().forEach(it -> cluster.awaitMembers(it.group(), INSTANCES));
+        List<Host.Result> results =
+                Rounds.together(hosts, host -> host.<Host.Result[]>ask(new Host.Work(LENGTH))).stream()
                         .flatMap(Arrays::stream)
                         .toList();
         seats.forEach((mode, it) -> print(
+                bench.report(),
                 seed,
                 mode,
-                reports.stream().filter(report -> report.mode() == mode).toList(),
+                results.stream().filter(result -> result.mode() == mode).toList(),
                 cluster.committed(it.group())));
-    }
-
-    private static boolean isWhole(Cluster cluster, String group) {
-        ConsumerGroupDescription description = Wait.result(
-                        cluster.admin().describeConsumerGroups(List.of(group)).all())
-                .get(group);
-        return description.members().stream()
-                        .filter(member -> !member.assignment().topicPartitions().isEmpty())
-                        .count()
-                == INSTANCES;
+        return results;
     }
 
     private static void print(
-            int seed, Service.Mode mode, List<Host.Report> reports, Map<TopicPartition, OffsetAndMetadata> committed) {
+            Report report,
+            int seed,
+            Service.Mode mode,
+            List<Host.Result> results,
+            Map<TopicPartition, OffsetAndMetadata> committed) {
         long distinct = 0;
         long skipped = 0;
         for (Map.Entry<TopicPartition, OffsetAndMetadata> commit : committed.entrySet()) {
             BitSet handled = new BitSet();
-            reports.forEach(report ->
-                    handled.or(report.handled().getOrDefault(commit.getKey().partition(), new BitSet())));
+            results.forEach(result ->
+                    handled.or(result.handled().getOrDefault(commit.getKey().partition(), new BitSet())));
             int offset = (int) commit.getValue().offset();
             distinct += handled.cardinality();
             skipped += offset - handled.get(0, offset).cardinality();
         }
-        Table.row(
+        report.row(
                 seed,
-                mode.name().toLowerCase(Locale.ROOT),
-                reports.stream().filter(report -> report.evictions() > 0).count(),
-                reports.stream().mapToInt(Host.Report::evictions).sum(),
+                mode == Service.Mode.STOCK ? "Stock" : "`" + mode.name().toLowerCase(Locale.ROOT) + "`",
+                results.stream().filter(result -> result.evictions() > 0).count(),
+                results.stream().mapToInt(Host.Result::evictions).sum(),
                 distinct,
-                reports.stream().mapToLong(Host.Report::calls).sum() - distinct,
+                results.stream().mapToLong(Host.Result::calls).sum() - distinct,
                 skipped,
-                reports.stream().flatMap(report -> report.notices().stream()).toList());
+                Notice.summary(results.stream()
+                        .flatMap(result -> result.notices().stream())
+                        .toList()));
     }
 }

@@ -7,63 +7,104 @@ import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
-/** Another JVM, which answers each object on its standard input with one on its standard output. */
+/** Another JVM, which answers each object on its standard input with one on its standard output, several at a time. */
 public final class Child implements AutoCloseable {
+
+    private record Message(int id, Serializable body) implements Serializable {}
 
     private final Process process;
     private final ObjectOutputStream requests;
-    private ObjectInputStream answers;
+    private final AtomicInteger ids = new AtomicInteger();
+    private final Map<Integer, CompletableFuture<Object>> pending = new ConcurrentHashMap<>();
+    private final CompletableFuture<Object> ended = new CompletableFuture<>();
 
-    public Child(String classPath, String main) {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    /** Every JVM has the same heap, so that none has an advantage. */
+    public Child(String javaHome, String classPath, String main) {
+        String java = Path.of(javaHome, "bin", "java").toString();
         try {
-            process = new ProcessBuilder(java, "-Xms512m", "-Xmx1g", "-cp", classPath, main)
+            process = new ProcessBuilder(java, "-Xms2g", "-Xmx2g", "-cp", classPath, main)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
             requests = new ObjectOutputStream(process.getOutputStream());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        new Thread(this::readAnswers).start();
     }
 
     public Child(Class<?> main) {
-        this(System.getProperty("java.class.path"), main.getName());
+        this(System.getProperty("java.home"), System.getProperty("java.class.path"), main.getName());
     }
 
-    public synchronized <T> T ask(Serializable request, Class<T> answer) {
-        try {
-            requests.writeObject(request);
-            requests.flush();
-            if (answers == null) {
-                answers = new ObjectInputStream(process.getInputStream());
+    public <T> T ask(Serializable request) {
+        return this.<T>send(request).join();
+    }
+
+    @SuppressWarnings("unchecked")
+    public <T> CompletableFuture<T> send(Serializable request) {
+        Message message = new Message(ids.incrementAndGet(), request);
+        CompletableFuture<Object> answer = new CompletableFuture<>();
+        pending.put(message.id(), answer);
+        write(requests, message);
+        return answer.applyToEither(ended, body -> (T) body);
+    }
+
+    private void readAnswers() {
+        try (ObjectInputStream answers = new ObjectInputStream(process.getInputStream())) {
+            while (true) {
+                Message answer = (Message) answers.readObject();
+                pending.remove(answer.id()).complete(answer.body());
             }
-            return answer.cast(answers.readObject());
         } catch (IOException | ClassNotFoundException e) {
-            throw new IllegalStateException("The child JVM did not answer " + request, e);
+            ended.completeExceptionally(new IllegalStateException("The child JVM ended without an answer", e));
         }
     }
 
-    /** The child's side. Ends the JVM when the parent closes the pipe or dies. */
+    /** The child's side. Ends the JVM when the handler fails, or when the parent closes the pipe or dies. */
     public static void serve(Function<Object, Serializable> handler) {
-        try (ObjectOutputStream out = new ObjectOutputStream(System.out)) {
+        try {
+            ObjectOutputStream out = new ObjectOutputStream(System.out);
             System.setOut(System.err);
             ObjectInputStream in = new ObjectInputStream(System.in);
             while (true) {
-                out.writeObject(handler.apply(in.readObject()));
-                out.flush();
+                Message request = (Message) in.readObject();
+                Thread thread = new Thread(() -> write(out, new Message(request.id(), handler.apply(request.body()))));
+                thread.setUncaughtExceptionHandler((failed, e) -> fail(e));
+                thread.start();
             }
         } catch (EOFException parentLeft) {
             System.exit(0);
-        } catch (IOException | ClassNotFoundException | RuntimeException e) {
-            e.printStackTrace();
-            System.exit(1);
+        } catch (IOException | ClassNotFoundException e) {
+            fail(e);
+        }
+    }
+
+    private static void fail(Throwable cause) {
+        cause.printStackTrace();
+        System.exit(1);
+    }
+
+    private static void write(ObjectOutputStream out, Message message) {
+        synchronized (out) {
+            try {
+                out.writeObject(message);
+                out.reset();
+                out.flush();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 
     @Override
     public void close() {
+        process.descendants().forEach(ProcessHandle::destroy);
         process.destroy();
         process.onExit().join();
     }

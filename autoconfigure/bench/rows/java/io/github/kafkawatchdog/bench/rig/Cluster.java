@@ -1,65 +1,121 @@
 package io.github.kafkawatchdog.bench.rig;
 
-import io.github.kafkawatchdog.testkit.Broker;
-import io.github.kafkawatchdog.testkit.Wait;
-import java.util.HashMap;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import java.util.function.IntUnaryOperator;
+import java.util.UUID;
+import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** A real broker on loopback, in a JVM of its own so that it shares no heap with what is measured. */
+/** Makes topics and asks about groups. It uses only Kafka's client, so that the peer's JVM can use it too. */
 public final class Cluster implements AutoCloseable {
 
-    public static final int RECORD_BYTES = 1800;
-    private static final int KEYS = 1009;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-    private final Child broker = new Child(Cluster.class);
-    private final String address = broker.ask(0, String.class);
-    private final Admin admin = Admin.create(Map.of("bootstrap.servers", address));
+    private final String address;
+    private final Admin admin;
 
-    /** The broker's JVM. It answers 0 with its address, and any other number with a topic of that many partitions. */
-    public static void main(String[] args) {
-        Broker node = Broker.startPrivate(
-                Map.of("group.consumer.heartbeat.interval.ms", "5000", "group.consumer.session.timeout.ms", "45000"));
-        Runtime.getRuntime().addShutdownHook(new Thread(node::close));
-        Child.serve(partitions -> partitions.equals(0)
-                ? node.address()
-                : node.newTopic("bench", (Integer) partitions).name());
+    public Cluster(String address) {
+        this.address = address;
+        this.admin = Admin.create(Map.of("bootstrap.servers", address));
     }
 
-    public Admin admin() {
-        return admin;
-    }
-
-    /** Makes a topic whose records each say, in their first four characters, how many milliseconds they cost. */
-    public Source fill(int partitions, int records, IntUnaryOperator millis) {
-        String topic = broker.ask(partitions, String.class);
-        Map<String, Object> config = Map.of("bootstrap.servers", address, "batch.size", 65_536, "linger.ms", 50);
-        Map<Integer, String> values = new HashMap<>();
-        try (Producer<String, String> producer =
-                new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
-            for (int i = 0; i < records; i++) {
-                String value = values.computeIfAbsent(
-                        millis.applyAsInt(i), cost -> "%04d".formatted(cost) + "x".repeat(RECORD_BYTES - 4));
-                producer.send(new ProducerRecord<>(topic, i % partitions, "key-" + i % KEYS, value));
+    public Source fill(Load load) {
+        String topic = newTopic(load.partitions());
+        try (Producer<String, String> producer = newProducer(50)) {
+            for (int i = 0; i < load.records(); i++) {
+                producer.send(load.record(topic, i));
             }
         }
-        return new Source(address, topic, partitions, records);
+        return new Source(address, topic, load.partitions(), load.records());
+    }
+
+    public Producer<String, String> newProducer(int lingerMillis) {
+        Map<String, Object> config =
+                Map.of("bootstrap.servers", address, "batch.size", 65_536, "linger.ms", lingerMillis);
+        return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
+    }
+
+    private String newTopic(int partitions) {
+        String topic = "bench-" + UUID.randomUUID();
+        result(admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))
+                .all());
+        // A write that comes before the leader is ready can leave an idempotent producer retrying out of sequence.
+        await("leaders", () -> endOffsets(topic, partitions).size() == partitions);
+        return topic;
+    }
+
+    /** How many records the topic has by now. */
+    public long size(Source source) {
+        return endOffsets(source.topic(), source.partitions()).stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    private List<Long> endOffsets(String topic, int partitions) {
+        Map<TopicPartition, OffsetSpec> ends = IntStream.range(0, partitions)
+                .mapToObj(partition -> new TopicPartition(topic, partition))
+                .collect(Collectors.toMap(Function.identity(), partition -> OffsetSpec.latest()));
+        return result(admin.listOffsets(ends).all()).values().stream()
+                .map(ListOffsetsResultInfo::offset)
+                .toList();
+    }
+
+    /** Waits until so many members of the group each have a partition. */
+    public void awaitMembers(String group, int count) {
+        await("a whole group", () -> membersWithPartitions(group) == count);
+    }
+
+    private long membersWithPartitions(String group) {
+        return result(admin.describeConsumerGroups(List.of(group)).all()).get(group).members().stream()
+                .filter(member -> !member.assignment().topicPartitions().isEmpty())
+                .count();
     }
 
     public Map<TopicPartition, OffsetAndMetadata> committed(String group) {
-        return Wait.result(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+        return result(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
+    }
+
+    /** The broker refuses questions about a topic or group that it does not know yet. */
+    private static void await(String what, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        Throwable refusal = null;
+        while (System.nanoTime() - deadline < 0) {
+            try {
+                if (condition.getAsBoolean()) {
+                    return;
+                }
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof ApiException)) {
+                    throw e;
+                }
+                refusal = e.getCause();
+            }
+            Pause.of(Duration.ofMillis(50));
+        }
+        throw new IllegalStateException("Waited " + PATIENCE + " for " + what, refusal);
+    }
+
+    private static <T> T result(KafkaFuture<T> future) {
+        return future.toCompletionStage().toCompletableFuture().join();
     }
 
     @Override
     public void close() {
         admin.close();
-        broker.close();
     }
 }

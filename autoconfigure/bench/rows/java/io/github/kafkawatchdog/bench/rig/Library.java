@@ -1,14 +1,20 @@
 package io.github.kafkawatchdog.bench.rig;
 
+import java.io.Serializable;
 import java.util.Map;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 
 /** A way to consume: Spring's containers, or the peer. */
-public interface Library {
+public interface Library extends Runner {
 
     /** Starts a member that passes each record, and each loss of its partitions, to the handler. */
     Member join(Seat seat, Handler handler);
+
+    @Override
+    default <R extends Serializable> R run(Trial<R> trial, Seat seat) {
+        return trial.run(this, seat);
+    }
 
     interface Member extends AutoCloseable {
 

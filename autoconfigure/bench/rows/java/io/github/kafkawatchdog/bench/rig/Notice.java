@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * How early an eviction was warned of.
@@ -51,8 +52,13 @@ public record Notice(String cause, double seconds) implements Serializable {
         return new Notice(departure.cause().label(), seconds);
     }
 
-    @Override
-    public String toString() {
-        return Spread.digits(seconds) + " (" + cause + ")";
+    /** The shortest warning, and the causes that were reported. */
+    public static String summary(List<Notice> notices) {
+        if (notices.isEmpty()) {
+            return "";
+        }
+        double shortest = notices.stream().mapToDouble(Notice::seconds).min().orElseThrow();
+        String causes = notices.stream().map(Notice::cause).distinct().collect(Collectors.joining(", "));
+        return (Double.isNaN(shortest) ? "None" : Spread.digits(shortest)) + " (" + causes + ")";
     }
 }

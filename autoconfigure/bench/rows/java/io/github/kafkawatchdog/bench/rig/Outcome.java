@@ -7,7 +7,6 @@ import java.io.Serializable;
  *
  * @param seconds from its first record to its last, or to the time limit
  * @param distinct the records handled, not counting repeats
- * @param cpuNanos the consumer thread's CPU time a record, if it finished
  * @param freeRate records a second over the stretches of records that cost nothing
  * @param mostAhead the most records that were ever deserialized and not yet begun
  */
@@ -16,7 +15,6 @@ public record Outcome(
         int distinct,
         int repeats,
         int evictions,
-        double cpuNanos,
         double freeRate,
         double bytesRead,
         long deserialized,
@@ -24,7 +22,7 @@ public record Outcome(
         implements Serializable {
 
     Outcome withEvictions(int count) {
-        return new Outcome(seconds, distinct, repeats, count, cpuNanos, freeRate, bytesRead, deserialized, mostAhead);
+        return new Outcome(seconds, distinct, repeats, count, freeRate, bytesRead, deserialized, mostAhead);
     }
 
     public double rate() {

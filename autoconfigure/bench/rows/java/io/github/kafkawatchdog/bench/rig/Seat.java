@@ -25,6 +25,10 @@ public record Seat(Source source, Style style, Map<String, String> settings) imp
         return new Seat(source, style, changed);
     }
 
+    public Seat at(Source other) {
+        return new Seat(other, style, settings);
+    }
+
     public Seat perPoll(int records) {
         return with("max.poll.records", records);
     }

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.bench.rig;
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.Collection;
@@ -44,6 +45,10 @@ public final class Service implements Library, AutoCloseable {
     private final Queue<WatchdogEvent> events = new ConcurrentLinkedQueue<>();
 
     public Service(Mode mode, Class<?>... moreConfiguration) {
+        this(mode, Map.of(), moreConfiguration);
+    }
+
+    public Service(Mode mode, Map<String, Object> properties, Class<?>... moreConfiguration) {
         context = new SpringApplicationBuilder(Application.class)
                 .sources(moreConfiguration)
                 .bannerMode(Banner.Mode.OFF)
@@ -54,6 +59,7 @@ public final class Service implements Library, AutoCloseable {
                         "spring.autoconfigure.exclude="
                                 + "org.springframework.boot.kafka.autoconfigure.metrics.KafkaMetricsAutoConfiguration",
                         "management.metrics.use-global-registry=false")
+                .properties(properties)
                 .run();
         registry = context.getBean(KafkaListenerEndpointRegistry.class);
         registry.setAlwaysStartAfterRefresh(false);
@@ -71,6 +77,15 @@ public final class Service implements Library, AutoCloseable {
 
     public KafkaWatchdog watchdog() {
         return context.getBean(KafkaWatchdog.class);
+    }
+
+    /** Scrapes the registry as Prometheus would, and counts the series. */
+    public long scrapeSeries() {
+        return context.getBean(PrometheusMeterRegistry.class)
+                .scrape()
+                .lines()
+                .filter(line -> !line.startsWith("#"))
+                .count();
     }
 
     /** Declares a listener, and returns its container, not yet started. */

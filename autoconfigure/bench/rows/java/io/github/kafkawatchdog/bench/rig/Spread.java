@@ -2,7 +2,9 @@ package io.github.kafkawatchdog.bench.rig;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.text.NumberFormat;
 import java.util.Arrays;
+import java.util.Locale;
 
 /** A sample, shown as its median and its range or, from eight values on, its quartiles. */
 public final class Spread {
@@ -33,6 +35,12 @@ public final class Spread {
 
     /** Three significant digits. */
     static String digits(double value) {
-        return Double.isFinite(value) ? new BigDecimal(value, new MathContext(3)).toPlainString() : "-";
+        return Double.isFinite(value) ? grouped(new BigDecimal(value, new MathContext(3))) : "-";
+    }
+
+    static String grouped(Number value) {
+        NumberFormat format = NumberFormat.getInstance(Locale.ENGLISH);
+        format.setMinimumFractionDigits(value instanceof BigDecimal exact ? Math.min(3, exact.scale()) : 0);
+        return format.format(value);
     }
 }

@@ -1,7 +1,5 @@
 package io.github.kafkawatchdog.bench.rig;
 
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.concurrent.CompletableFuture;
@@ -12,8 +10,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Sleeps for as long as each record says, and measures from the start of the first. */
 public final class Stopwatch implements Handler {
-
-    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
     private final int expected;
     private final AtomicLong deserialized;
@@ -28,8 +24,6 @@ public final class Stopwatch implements Handler {
     private int repeats;
     private int evictions;
     private long mostAhead;
-    private long cpuAtStart;
-    private long cpu;
     private long freeSince;
     private long freeNanos;
     private int freeRecords;
@@ -45,7 +39,7 @@ public final class Stopwatch implements Handler {
     @Override
     public void handle(ConsumerRecord<String, String> record) {
         if (!stopped) {
-            int millis = Integer.parseInt(record.value(), 0, 4, 10);
+            int millis = Load.millis(record);
             before(millis);
             if (millis > 0) {
                 Pause.of(Duration.ofMillis(millis));
@@ -56,7 +50,6 @@ public final class Stopwatch implements Handler {
 
     private synchronized void before(int millis) {
         if (!began.isDone()) {
-            cpuAtStart = THREADS.getCurrentThreadCpuTime();
             freeSince = System.nanoTime();
             began.complete(freeSince);
         }
@@ -79,7 +72,6 @@ public final class Stopwatch implements Handler {
             seen[record.partition()].set((int) record.offset());
             if (++distinct == expected) {
                 endFreePhase();
-                cpu = THREADS.getCurrentThreadCpuTime() - cpuAtStart;
                 finished.complete(System.nanoTime());
             }
         }
@@ -122,7 +114,6 @@ public final class Stopwatch implements Handler {
                 distinct,
                 repeats,
                 evictions,
-                (double) cpu / distinct,
                 freeRecords * 1e9 / freeNanos,
                 bytesRead,
                 deserialized.get(),

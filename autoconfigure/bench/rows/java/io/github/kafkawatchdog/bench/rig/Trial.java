@@ -5,12 +5,12 @@ import java.time.Duration;
 
 /** One measurement in a new group. It can be sent to the peer's JVM. */
 @FunctionalInterface
-public interface Trial extends Serializable {
+public interface Trial<R extends Serializable> extends Serializable {
 
-    Outcome run(Library library, Seat seat);
+    R run(Library library, Seat seat);
 
     /** One member reads the topic. An eviction shows only at the next poll, which {@code linger} leaves time for. */
-    static Trial drain(Duration limit, Duration linger) {
+    static Trial<Outcome> drain(Duration limit, Duration linger) {
         return (library, seat) -> {
             Stopwatch stopwatch = new Stopwatch(seat);
             try (Library.Member member = library.join(seat, stopwatch)) {
@@ -23,7 +23,7 @@ public interface Trial extends Serializable {
     }
 
     /** A second member starts while the first works. The outcome's time is from that start to its first record. */
-    static Trial handover(Duration headStart) {
+    static Trial<Outcome> handover(Duration headStart) {
         return (library, seat) -> {
             Stopwatch first = new Stopwatch(seat);
             Stopwatch second = new Stopwatch(seat);

@@ -1,0 +1,72 @@
+package io.github.kafkawatchdog.bench;
+
+import io.github.kafkawatchdog.bench.dispatch.DispatchRow;
+import io.github.kafkawatchdog.bench.replay.ReplayRow;
+import io.github.kafkawatchdog.bench.rig.Bench;
+import io.github.kafkawatchdog.bench.workers.IncidentRow;
+import io.github.kafkawatchdog.bench.workers.LatencyRow;
+import io.github.kafkawatchdog.bench.workers.StuckKeyRow;
+import io.github.kafkawatchdog.bench.workers.ThroughputRows;
+import io.github.kafkawatchdog.bench.workers.VirtualThreadsRow;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** Every row, in the order of a full run. */
+enum Row {
+    REAL_CLOCK(Lane.BACKGROUND, 450, RealClockRow::run),
+    HANDOVER(Lane.BACKGROUND, 400, HandoverRow::run),
+    HELD(Lane.BACKGROUND, 200, HeldRow::run),
+
+    // First, since its opening survey does not mind the other JVMs starting.
+    PHASES(Lane.BESIDE_BACKGROUND, 200, PhasesRow::run),
+    SLOW(Lane.BESIDE_BACKGROUND, 100, SlowRow::run),
+    WORKERS_ZIPF(Lane.BESIDE_BACKGROUND, 100, ThroughputRows::zipfKeys),
+    WORKERS_STRAGGLERS(Lane.BESIDE_BACKGROUND, 100, ThroughputRows::stragglers),
+    WORKERS_INCIDENT(Lane.BESIDE_BACKGROUND, 100, IncidentRow::run),
+    CONTAINERS(Lane.BESIDE_BACKGROUND, 100, ScaleRow::containers),
+
+    NO_OP_RECORD(Lane.ALONE, 150, bench -> NoOpRow.run(bench, false)),
+    NO_OP_BATCH(Lane.ALONE, 150, bench -> NoOpRow.run(bench, true)),
+    WORKERS_DISTINCT(Lane.ALONE, 150, ThroughputRows::distinctKeys),
+    WORKERS_NO_OP(Lane.ALONE, 150, ThroughputRows::noOp),
+    WORKERS_LATENCY(Lane.ALONE, 100, LatencyRow::run),
+    WORKERS_VIRTUAL(Lane.ALONE, 100, VirtualThreadsRow::run),
+    WORKERS_STUCK(Lane.ALONE, 120, StuckKeyRow::run),
+    DISPATCH(Lane.ALONE, 240, DispatchRow::overhead),
+    SCALE_CONSUMERS(Lane.ALONE, 200, ScaleRow::consumers),
+    REPLAY(Lane.ALONE, 330, ReplayRow::run),
+    SCALE_POLLS(Lane.ALONE, 120, DispatchRow::scale);
+
+    /** What else may run at the same time. */
+    enum Lane {
+        /** Sleeps for minutes, and reports whole seconds or counts. All of these start at once. */
+        BACKGROUND,
+        /** Not disturbed by sleeping consumers. These run one at a time, while the background goes on. */
+        BESIDE_BACKGROUND,
+        /** Needs the CPU, so it waits for every other row. */
+        ALONE
+    }
+
+    final Lane lane;
+
+    /** After this long the row is ended, so that it cannot hold up the others. */
+    final Duration limit;
+
+    final Consumer<Bench> measure;
+
+    Row(Lane lane, int limitSeconds, Consumer<Bench> measure) {
+        this.lane = lane;
+        this.limit = Duration.ofSeconds(limitSeconds);
+        this.measure = measure;
+    }
+
+    String javaHome() {
+        return System.getProperty(this == WORKERS_VIRTUAL ? "java25.home" : "java.home");
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

@@ -1,0 +1,88 @@
+package io.github.kafkawatchdog.bench.workers;
+
+import io.github.kafkawatchdog.bench.rig.Handler;
+import io.github.kafkawatchdog.bench.rig.Load;
+import io.github.kafkawatchdog.bench.rig.Pause;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Does what each record says, and counts those that are done. It takes no lock, which many threads would queue for. */
+final class Downstream implements Handler {
+
+    private static final int FAILURES = 2;
+
+    private final int expected;
+    private final boolean[][] done;
+    private final AtomicInteger handled = new AtomicInteger();
+    private final AtomicInteger evictions = new AtomicInteger();
+    private final Map<String, Integer> attempts = new ConcurrentHashMap<>();
+    private final CompletableFuture<Long> began = new CompletableFuture<>();
+    private final CompletableFuture<Long> finished = new CompletableFuture<>();
+    private volatile boolean stopped;
+
+    /** Expects so many records, each at a lower offset than that. */
+    Downstream(int partitions, int expected) {
+        this.expected = expected;
+        this.done = new boolean[partitions][expected];
+    }
+
+    @Override
+    public void handle(ConsumerRecord<String, String> record) {
+        if (stopped) {
+            return;
+        }
+        if (!began.isDone()) {
+            began.complete(System.nanoTime());
+        }
+        int millis = Load.millis(record);
+        if (millis != 0) {
+            Pause.of(Duration.ofMillis(Math.abs(millis)));
+        }
+        if (millis < 0 && attempts.merge(record.partition() + "@" + record.offset(), 1, Integer::sum) <= FAILURES) {
+            throw new IllegalStateException("The downstream refused the call");
+        }
+        if (!done[record.partition()][(int) record.offset()]) {
+            done[record.partition()][(int) record.offset()] = true;
+            if (handled.incrementAndGet() == expected) {
+                finished.complete(System.nanoTime());
+            }
+        }
+    }
+
+    @Override
+    public void evicted() {
+        evictions.incrementAndGet();
+    }
+
+    int handled() {
+        return handled.get();
+    }
+
+    int evictions() {
+        return evictions.get();
+    }
+
+    /** Returns when the first call began, by {@link System#nanoTime}. */
+    long awaitFirst() {
+        return began.orTimeout(1, TimeUnit.MINUTES).join();
+    }
+
+    /** Waits for the last record or the limit, and returns the records a second since the first. */
+    double awaitRate(Duration limit) {
+        long start = awaitFirst();
+        Long end = finished.completeOnTimeout(null, limit.toNanos(), TimeUnit.NANOSECONDS)
+                .join();
+        stop();
+        return handled() * 1e9 / ((end != null ? end : System.nanoTime()) - start);
+    }
+
+    /** From now on records cost nothing and do not count, so that members close at once. */
+    void stop() {
+        stopped = true;
+    }
+}
