@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,12 +32,17 @@ class KeysTest {
     @SuppressWarnings("ArrayRecordComponent")
     record WithAnArray(byte[] id) {}
 
-    @SuppressWarnings({"EqualsHashCode", "ArrayHashCode"})
+    @SuppressWarnings("ArrayHashCode")
     static final class HashedByIdentity {
         private final byte[] id;
 
         HashedByIdentity(byte[] id) {
             this.id = id;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof HashedByIdentity key && Arrays.equals(id, key.id);
         }
 
         @Override
