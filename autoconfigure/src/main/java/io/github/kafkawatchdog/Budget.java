@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog;
 
 import io.github.kafkawatchdog.internal.dispatch.SafeBreak;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * The safe way to stop part-way through a batch.
@@ -23,12 +24,26 @@ public final class Budget {
      * observing, every record is yielded, and the log says why, once. Iterate once, to the end, on the thread that
      * received the records.
      *
-     * @param records a batch listener's {@code ConsumerRecords}, its {@code List} of records or of their deserialized
-     *     values, or the result of a watched poll
-     * @param <T> a record, or a record's value
+     * @param records a batch listener's {@code List} or {@code ConsumerRecords}, or the result of a watched poll
+     * @param <K> the key type
+     * @param <V> the value type
      * @return the records to work on now
      */
-    public static <T> Iterable<T> within(Iterable<T> records) {
+    public static <K, V> Iterable<ConsumerRecord<K, V>> within(Iterable<ConsumerRecord<K, V>> records) {
         return () -> SafeBreak.over(records);
+    }
+
+    /**
+     * Like {@link #within(Iterable)}, for a listener that takes its records' values, as in {@code List<Order>}. They
+     * must be the very objects that the deserializer made.
+     *
+     * @param values a batch listener's list
+     * @param <T> the value type
+     * @param <L> the list's type. Its bound only gives this method an erasure of its own.
+     * @return the values to work on now
+     */
+    @SuppressWarnings("ExtendsObject")
+    public static <T, L extends Object & Iterable<T>> Iterable<T> within(L values) {
+        return () -> SafeBreak.over(values);
     }
 }

@@ -107,7 +107,7 @@ class HandBackTest {
     /** As when an interceptor calls the listener again after a timeout. */
     @Test
     void aSecondLoopAlsoMakesProgress() {
-        Budget.within(list).iterator().next();
+        Budget.<String, String>within(list).iterator().next();
         assertThat(workThrough(list, 0)).containsExactly("value0");
     }
 
@@ -133,7 +133,7 @@ class HandBackTest {
     }
 
     /** The budget is spent after so many items. */
-    private List<String> workThrough(Iterable<?> items, int budget) {
+    private <T> List<String> workThrough(Iterable<T> items, int budget) {
         List<String> worked = new ArrayList<>();
         spendIf(budget == 0);
         for (Object item : Budget.within(items)) {
