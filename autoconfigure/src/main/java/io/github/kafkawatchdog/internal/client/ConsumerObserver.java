@@ -29,7 +29,7 @@ public interface ConsumerObserver {
 
     void rebalanceRequested();
 
-    void pollBegins(Duration timeout);
+    void pollBegins(long now, Duration timeout);
 
     /** The last batch has ended, and the client is about to be polled. */
     void aboutToPoll(ClientQueries client);
@@ -40,7 +40,7 @@ public interface ConsumerObserver {
     void pollFailed(RuntimeException exception);
 
     /** Comes after a failed poll too. The batch is null if no record was returned. */
-    void pollEnded(@Nullable DeliveredRecords batch);
+    void pollEnded(long now, @Nullable DeliveredRecords batch);
 
     /** The batch ends before the client's poll does, so the application's next poll is an extra one. */
     void cut();

@@ -43,7 +43,10 @@ final class HeldRecords<K, V> {
                         fetched.offsetAt(0),
                         fetched.end(),
                         records.get(0).leaderEpoch());
-                byPartition.merge(partition, fetched, (earlier, later) -> join(earlier, later, polled));
+                PartitionRecords<K, V> earlier = byPartition.put(partition, fetched);
+                if (earlier != null && earlier.held() > 0) {
+                    byPartition.put(partition, join(earlier, fetched, polled));
+                }
             }
         }
     }
@@ -51,9 +54,7 @@ final class HeldRecords<K, V> {
     /** A partition with records here is fetched only if a callback resumes it during a paused poll. */
     private PartitionRecords<K, V> join(
             PartitionRecords<K, V> earlier, PartitionRecords<K, V> later, ConsumerRecords<K, V> polled) {
-        if (earlier.held() == 0) {
-            return later;
-        }
+
         List<ConsumerRecord<K, V>> joined = new ArrayList<>(earlier.range(earlier.next, earlier.size));
         later.records.stream()
                 .filter(record -> record.offset() >= earlier.end())

@@ -94,15 +94,15 @@ final class ConsumerEvents implements ConsumerObserver {
     }
 
     @Override
-    public void pollBegins(Duration timeout) {
+    public void pollBegins(long now, Duration timeout) {
         pollFailed = false;
-        pollBeganAt = ticker.nanos();
+        pollBeganAt = now;
         lastGap = pace.pollBegins(pollBeganAt, timeout);
     }
 
     @Override
     public void aboutToPoll(ClientQueries client) {
-        long now = ticker.nanos();
+        long now = pollBeganAt;
         endBatch();
         if (monitor.progress.hasPauses()) {
             monitor.progress.stillPaused(client.paused());
@@ -143,7 +143,7 @@ final class ConsumerEvents implements ConsumerObserver {
     @Override
     public void fetched(ConsumerRecords<?, ?> records) {
         monitor.topics.fetched();
-        monitor.resets.fetched(records, ticker.nanos());
+        monitor.resets.fetched(records, ticker);
     }
 
     @Override
@@ -159,8 +159,7 @@ final class ConsumerEvents implements ConsumerObserver {
     }
 
     @Override
-    public void pollEnded(@Nullable DeliveredRecords batch) {
-        long now = ticker.nanos();
+    public void pollEnded(long now, @Nullable DeliveredRecords batch) {
         pace.pollEnds(now);
         monitor.batch = batch;
         if (!pollFailed) {

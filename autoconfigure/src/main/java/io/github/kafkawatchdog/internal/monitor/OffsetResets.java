@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ClientQueries;
+import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -81,14 +82,14 @@ public final class OffsetResets {
     }
 
     /** The client's metrics, as of this same poll, tell where each log starts, so this takes no request. */
-    void fetched(ConsumerRecords<?, ?> fetched, long now) {
+    void fetched(ConsumerRecords<?, ?> fetched, Ticker ticker) {
         for (TopicPartition partition : fetched.partitions()) {
             List<? extends ConsumerRecord<?, ?>> records = fetched.records(partition);
             if (!records.isEmpty() && hasJumped(partition, records.get(0).offset())) {
                 Long lead = metrics.recordsLead(partition);
                 if (lead != null) {
                     long position = records.get(records.size() - 1).offset() + 1;
-                    judge(partition, records.get(0).offset(), position - lead, now);
+                    judge(partition, records.get(0).offset(), position - lead, ticker.nanos());
                 }
             }
         }

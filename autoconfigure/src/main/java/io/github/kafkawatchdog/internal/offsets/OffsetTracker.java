@@ -171,11 +171,12 @@ public final class OffsetTracker {
 
     /** Returns those of the partitions that were fetched and are not known to have an offset in the group. */
     synchronized Map<TopicPartition, Start> withoutStartOffset(Collection<TopicPartition> among) {
-        Map<TopicPartition, Start> starts = new HashMap<>();
+        Map<TopicPartition, Start> starts = Map.of();
         for (TopicPartition partition : among) {
             PartitionOffsets entry = partitions.get(partition);
             if (entry != null && entry.start() != PartitionOffsets.NONE && entry.startOffset() != StartOffset.PRESENT) {
                 boolean missing = entry.startOffset() == StartOffset.MISSING;
+                starts = starts.isEmpty() ? new HashMap<>() : starts;
                 starts.put(partition, new Start(entry.start(), entry.wasSoughtBeforeFetch(), missing));
             }
         }

@@ -48,8 +48,8 @@ final class Polls<K, V> {
     ConsumerRecords<K, V> poll(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
         ConsumerObserver observer = context.observer();
         PollClock clock = context.clock();
-        observer.pollBegins(timeout);
         long now = context.ticker().nanos();
+        observer.pollBegins(now, timeout);
         long work = clock.gap(now) - clock.sleep(now);
         boolean overran = hasOverrun(now);
         clock.pollBegins(now, timeout);
@@ -70,17 +70,20 @@ final class Polls<K, V> {
             throw e;
         } finally {
             polling = false;
-            clock.pollEnds(context.ticker().nanos());
-            observer.pollEnded(records instanceof DeliveredRecords batch ? batch : null);
+            long end = context.ticker().nanos();
+            clock.pollEnds(end);
+            observer.pollEnded(end, records instanceof DeliveredRecords batch ? batch : null);
         }
     }
 
     /** Whether the client has gone without a poll for so long that the member may have lost its partitions. */
     private boolean hasOverrun(long now) {
+        long limit = context.clientLimit();
+        if (!subscribed || context.clock().gap(now) < limit) {
+            return false;
+        }
         KeepAliveStatus keepAlive = view.keepAlive();
-        long unpolled =
-                Math.min(context.clock().gap(now), keepAlive != null ? keepAlive.sinceLastPoll(now) : Long.MAX_VALUE);
-        return subscribed && unpolled >= context.clientLimit();
+        return keepAlive == null || keepAlive.sinceLastPoll(now) >= limit;
     }
 
     private void followNextPlan() {
