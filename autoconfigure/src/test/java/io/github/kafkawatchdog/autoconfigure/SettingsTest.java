@@ -192,7 +192,7 @@ class SettingsTest {
     @Test
     void aDurationThatDoesNotFitOneConsumerGetsAWarningAndTheDefaultShares() {
         Settings settings = resolve("budget=6m", "warn-at=7m", "keep-alive=1m");
-        assertThat(settings).isEqualTo(resolve());
+        assertThat(settings).isEqualTo(resolve("keep-alive=off"));
         assertThat(warnings).hasSize(2).first().asString().contains("budget=360s", "max.poll.interval.ms=300000");
     }
 

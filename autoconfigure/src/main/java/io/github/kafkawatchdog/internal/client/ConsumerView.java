@@ -11,7 +11,7 @@ public interface ConsumerView {
     /** Offsets that were delivered and not committed. */
     long uncommitted();
 
-    /** Whether a join is known to be in flight. Only the classic protocol has one. */
+    /** Whether the member is known to be in the middle of a rebalance. */
     boolean isJoining();
 
     /** The nanoseconds of the gap in progress that the owner has slept on purpose. */

@@ -6,7 +6,7 @@ import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether a classic member has a join in flight. The client does not say, so it is inferred from callbacks, refused
+ * Whether a member is in the middle of a rebalance. The client does not say, so it is inferred from callbacks, refused
  * commits and a metric. Written by whichever thread is inside the client; any thread may read it.
  */
 public final class JoinTracker {
@@ -44,15 +44,16 @@ public final class JoinTracker {
 
     /** A commit that was sent in this round has met a {@link RebalanceInProgressException}. */
     public void commitRefused(long round) {
-        if (round == rounds) {
-            joining = member && classic;
+        if (round == rounds && member && classic) {
+            joining = true;
         }
     }
 
+    /** Under {@code group.protocol=consumer} too, the broker waits until the assigned callback has run. */
     public void revoked(@Nullable ConsumerGroupMetadata membership) {
-        joining = member && classic;
+        joining = member;
         // A cooperative member gives partitions up at the end of one round, and starts another to pass them on.
-        secondRoundFollows = joining && membership != null && membership.generationId() != generation;
+        secondRoundFollows = joining && classic && membership != null && membership.generationId() != generation;
     }
 
     public void assigned(@Nullable ConsumerGroupMetadata membership) {

@@ -105,12 +105,16 @@ public final class WorkingCallRule {
         return sinceLastPoll < interval && (followsWork || ((midJoin || joining.getAsBoolean()) && idle < interval));
     }
 
-    /** How long before the limit to begin. The client's clock started inside the last poll, so it is ahead of ours. */
+    /**
+     * How long before the limit to begin. The client's clock started inside the last poll, so it is ahead of ours. Under
+     * {@code group.protocol=consumer} the broker's may be too: it times a revocation from the heartbeat that announced
+     * it, and the client needs a few polls to finish one.
+     */
     private long lead(long limit, PollClock.Call call) {
         long margin = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, limit / 10));
         long ahead = plan.client().isClassic()
                 ? Math.min(call.pollTook(), Math.max(FETCH_WAIT, limit / 20))
-                : Math.min(call.pollTook(), limit / 2) + plan.cutAfter();
+                : Math.min(call.pollTook() + call.earlierWork(), limit / 2) + plan.cutAfter();
         return Math.max(margin, ahead + margin / 2);
     }
 }

@@ -28,6 +28,7 @@ class WorkingCallRuleTest {
     private final List<Long> polledAt = new ArrayList<>();
     private Duration transactionTimeout;
     private long pollTook;
+    private long earlierWork;
     private boolean joining;
     private KeepAlive keepAlive;
     private long now;
@@ -100,6 +101,16 @@ class WorkingCallRuleTest {
         assertThat(polledAt).first().isEqualTo(firstPoll);
     }
 
+    @ParameterizedTest
+    @CsvSource({"classic, 95", "consumer, 77"})
+    void theBrokerMayHaveBeenTimingARevocationSinceAnEarlierSlice(String protocol, long firstPoll) {
+        config.put("group.protocol", protocol);
+        earlierWork = 20 * SECOND;
+        run(100, second -> true);
+
+        assertThat(polledAt).first().isEqualTo(firstPoll);
+    }
+
     private void run(long seconds, LongPredicate ranInSecond) {
         Rig rig = new Rig(config);
         rig.client.inCall = name -> {
@@ -111,7 +122,7 @@ class WorkingCallRuleTest {
         Traits traits = new Traits(true, true, "a batch listener", false, null, transactionTimeout);
         Plan plan = Plan.of(
                 SettingsBlock.NONE.resolve(client.interval(), new ArrayList<>()), client, traits, new ArrayList<>());
-        PollClock.Call call = new PollClock.Call(Thread.currentThread(), 0, pollTook);
+        PollClock.Call call = new PollClock.Call(Thread.currentThread(), 0, pollTook, earlierWork);
         WorkingCallRule rule =
                 new WorkingCallRule(plan, () -> call, () -> joining, thread -> ranInSecond.test(now / SECOND));
         keepAlive = new KeepAlive(rig.shared, rule, () -> now, Runnable::run, () -> {
