@@ -94,7 +94,7 @@ class LongCallTest {
 
     @Test
     void withoutKeepAliveEachOfThemEvicts() {
-        startAll(service -> service.watchdog("keep-alive", null));
+        startAll(service -> service.watchdog("keep-alive", "off"));
         for (Trial trial : trials) {
             Wait.until(
                     "an eviction over " + trial.delay,
