@@ -112,7 +112,7 @@ class ContainersTest {
         assertContainerBeanIsProtected(scenario.service(), it -> it.protect(it.protect(own)), Dispatch.CUT);
     }
 
-    /** As tracing libraries wrap a factory. The copy leaves nothing to cut, and the map is not the seam's own. */
+    /** As tracing libraries wrap a factory. The copy leaves nothing to cut, and the map is not the proxy's own. */
     @Test
     void aDecoratorOutsideTheSeamThatCopiesBatchesAndMetrics() {
         ConsumerFactory<String, String> inner = consumers(scenario);
