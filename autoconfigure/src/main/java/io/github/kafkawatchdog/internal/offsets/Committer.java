@@ -69,6 +69,9 @@ public final class Committer {
         } catch (RuntimeException failure) {
             // The workers' pump commits only what has finished.
             CommitCaller caller = plan.get().hasWorkers() ? CommitCaller.CONTAINER : owner.commitCaller();
+            if (caller.mayRollBack()) {
+                offsets.dropLate(commit.leftOut());
+            }
             boolean evicted = CommitFailures.classify(failure) == CommitFailure.GENERATION_LOST;
             if (evicted ? !caller.mayRollBack() : caller != CommitCaller.APPLICATION) {
                 keepIfItMayLand(commit.offsets(), failure);

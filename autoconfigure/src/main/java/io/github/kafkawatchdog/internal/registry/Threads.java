@@ -22,7 +22,8 @@ final class Threads implements AutoCloseable {
     private static final int MOST_UNPUBLISHED_EVENTS = 4096;
 
     final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog"));
-    final ScheduledExecutorService scanner = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-patrol"));
+    final ScheduledExecutorService scanner =
+            Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-scanner"));
     final ScheduledExecutorService keepAliveTimer =
             Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-keep-alive-timer"));
     final ExecutorService keepAlive = Executors.newCachedThreadPool(named("kafka-watchdog-keep-alive"));

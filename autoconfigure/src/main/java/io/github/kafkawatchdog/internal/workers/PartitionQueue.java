@@ -210,7 +210,7 @@ final class PartitionQueue<K, V> {
         if (target < handedOutEnd) {
             long earlier = firstUnhandledAfterRewind();
             droppedFrom = Math.min(earlier, offsets.firstUnfinishedFrom(target));
-            rewoundFrom = Math.max(earlier != Long.MAX_VALUE ? rewoundFrom : 0, handedOutEnd);
+            rewoundFrom = Math.max(rewoundFrom, handedOutEnd);
         } else if (target > rewoundFrom) {
             droppedFrom = Long.MAX_VALUE;
         }

@@ -39,8 +39,10 @@ final class Seeks<K, V> {
             move(partition, END, target);
             return target;
         }
-        long due = partition.firstUnhandledAfterRewind();
-        if (due < target && (origin == Origin.CALL || target <= partition.rewoundFrom)) {
+        // Those that have been handed out again are in memory, and stay due wherever the client goes.
+        long due = Math.max(partition.firstUnhandledAfterRewind(), partition.handedOutEnd);
+        if (due < Math.min(target, partition.rewoundFrom)
+                && (origin == Origin.CALL || target <= partition.rewoundFrom)) {
             move(partition, END, due);
             return due;
         }
@@ -53,6 +55,7 @@ final class Seeks<K, V> {
 
     private void skipFailing(PartitionQueue<K, V> partition, long target) {
         scheduler.reclaim(partition);
+        long furthest = Math.max(partition.handedOutEnd, partition.rewoundFrom);
         for (Worker<K, V> worker : scheduler.workers) {
             List<Task<K, V>> held = new ArrayList<>(worker.retries);
             if (worker.handOut != null) {
@@ -60,8 +63,7 @@ final class Seeks<K, V> {
             }
             held.stream()
                     .filter(task -> task.queue().partition == partition)
-                    .forEach(task ->
-                            task.skippedBySeek |= target >= partition.handedOutEnd || target == task.offset + 1);
+                    .forEach(task -> task.skippedBySeek |= target >= furthest || target == task.offset + 1);
         }
     }
 

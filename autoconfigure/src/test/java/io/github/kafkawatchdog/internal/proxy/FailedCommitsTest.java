@@ -67,6 +67,18 @@ class FailedCommitsTest {
     }
 
     @Test
+    void norDoesThePartOfItThatWasLeftOut() {
+        rig.commitCaller = CommitCaller.APPLICATION;
+        Map<TopicPartition, OffsetAndMetadata> ends = Loops.ends(consumer.poll(Duration.ZERO));
+        client.takeAway(PARTITION, true);
+        client.nextCommitFails = new RebalanceInProgressException();
+        assertThatThrownBy(() -> consumer.commitSync(ends)).isInstanceOf(RebalanceInProgressException.class);
+
+        client.assign(PARTITION);
+        assertThat(client.committed).isEmpty();
+    }
+
+    @Test
     void aRefusalThatIsReportedAfterALaterCommitDoesNotMoveTheOffsetBack() {
         client.nextCommitFails = new RebalanceInProgressException();
         consumer.commitAsync(Loops.ends(consumer.poll(Duration.ZERO)), (offsets, failure) -> {});

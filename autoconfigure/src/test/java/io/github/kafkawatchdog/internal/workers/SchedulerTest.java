@@ -163,6 +163,35 @@ class SchedulerTest {
         assertThat(skipped).isEqualTo(scheduler.snapshot(worker -> null).finished());
     }
 
+    @ParameterizedTest
+    @CsvSource({"5,5,5", "7,5,7"})
+    void repeatedSeeksBackDoNotPassOverAnEarlierRecordThatFails(long first, long second, long third) {
+        PartitionQueue<String, String> partition = add(scheduler, ORDERS, 0, "abcdefghij");
+        poll(0, 0);
+        for (String got = poll(1, 0); !got.equals("nothing"); ) {
+            got = finishAndPoll(1);
+        }
+        LongStream.of(first, second, third).forEach(it -> scheduler.seeks.apply(partition, Seeks.Origin.OUTSIDE, it));
+        scheduler.workers.get(0).handOut.seek(0);
+
+        assertThat(poll(0, 0)).isEqualTo("0@0");
+    }
+
+    @Test
+    void aCallThatSeeksForwardDuringAReplayDoesNotGetItsOwnRecordAgain() {
+        PartitionQueue<String, String> partition = add(scheduler, ORDERS, 0, "abcdefghij");
+        poll(0, 0);
+        for (String got = poll(1, 0); !got.equals("nothing"); ) {
+            got = finishAndPoll(1);
+        }
+        scheduler.seeks.apply(partition, Seeks.Origin.OUTSIDE, 0);
+        finishAndPoll(0);
+        add(scheduler, ORDERS, 0, "abcdefghij");
+        assertThat(poll(0, 0)).isEqualTo("0@0");
+
+        assertThat(scheduler.seeks.apply(partition, Seeks.Origin.CALL, 8)).isPositive();
+    }
+
     @Test
     void theViewNamesTheCallsAndTheHottestKeysShare() {
         add(scheduler, ORDERS, 10, "abacadae");

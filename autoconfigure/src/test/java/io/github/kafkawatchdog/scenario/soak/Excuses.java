@@ -63,9 +63,16 @@ final class Excuses {
 
     /** Workers commit what is beyond the offset in the metadata, so there any later commit covers the work. */
     private boolean wasCommitted(Call call, RecordId record, Ownership owned) {
+        // A group that has emptied takes an evicted member's commit, long after another member has repeated the work.
+        long evictedBy = owned.end() == End.LOST
+                ? longCallBehind(owned.time().until()).map(Period::until).orElse(Long.MAX_VALUE)
+                : Long.MAX_VALUE;
         for (Commit commit : member.commits()) {
             Long offset = commit.offsets().get(record.partition());
-            if (commit.accepted() && offset != null && owned.time().contains(commit.sent())) {
+            if (commit.accepted()
+                    && offset != null
+                    && owned.time().contains(commit.sent())
+                    && commit.sent() < evictedBy) {
                 boolean later = commit.sent() > call.time().until() + COMMIT_DELAY / 2;
                 if (offset > record.offset() || script.hasWorkers() && later) {
                     return true;
