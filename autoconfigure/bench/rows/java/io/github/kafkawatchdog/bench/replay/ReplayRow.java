@@ -28,12 +28,12 @@ public final class ReplayRow {
     private static final int HOSTS = 4;
     private static final int INSTANCES = 16;
     private static final int SEEDS = 2;
-    private static final Duration LENGTH = Duration.ofMinutes(45).dividedBy(Downstream.SPEED);
+    private static final Duration LENGTH = Duration.ofMinutes(30).dividedBy(Downstream.SPEED);
 
     private ReplayRow() {}
 
     public static void run(Bench bench) {
-        Seat seat = bench.seat(Load.of(48, 360_000))
+        Seat seat = bench.seat(Load.of(48, 288_000))
                 .perPoll(2000)
                 .with("max.poll.interval.ms", 300_000 / Downstream.SPEED)
                 .with("heartbeat.interval.ms", 3000 / Downstream.SPEED)

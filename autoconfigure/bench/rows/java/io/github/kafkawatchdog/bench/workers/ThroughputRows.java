@@ -98,7 +98,7 @@ public final class ThroughputRows {
                 Match.of(bench, "1 call in 100 fails twice first", service, failures, workers, Duration.ZERO),
                 Match.of(
                         bench,
-                        "The same, with a back-off of 1 s",
+                        "1 call in 100 fails twice first, with a back-off of 1 s",
                         bench.workers(workers, BackingOff.class),
                         failures,
                         workers,
