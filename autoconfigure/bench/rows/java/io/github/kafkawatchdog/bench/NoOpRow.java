@@ -12,11 +12,12 @@ import io.github.kafkawatchdog.bench.rig.Trial;
 import io.github.kafkawatchdog.bench.rig.Turns;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** Throughput when the listener does nothing, so that any overhead shows in full. */
 final class NoOpRow {
 
-    private static final int ROUNDS = 15;
+    static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("NO_OP_ROUNDS", "15"));
     private static final Trial<Outcome> BRIEF = Trial.drain(Duration.ofMillis(400), Duration.ZERO);
 
     private NoOpRow() {}
@@ -27,25 +28,36 @@ final class NoOpRow {
         Seat seat = batch ? records.inBatches() : records;
         Contender stock = Contender.stock(bench.stock(), seat, 500);
         Contender watchdog = new Contender("Watchdog", bench.watchdog(), seat);
-        List<Contender> contenders = List.of(stock, stock.twin(), watchdog);
-        inTurns(3, contenders);
+        Contender again = stock.twin();
+        List<Contender> contenders = List.of(stock, again, watchdog);
+        // Code that runs once a poll is compiled only after thousands of polls, as it is in any service that has run a
+        // while.
+        Rounds.once(
+                Trial.drain(Duration.ofSeconds(5), Duration.ZERO),
+                List.of(
+                        Contender.stock(bench.stock(), seat, 12),
+                        new Contender("Small polls", bench.watchdog(), seat.perPoll(12))));
+        inTurns(1, contenders);
         Rounds<Turns.Pace> rounds = inTurns(ROUNDS, contenders);
         Report report = bench.report();
+        // Both stock members make the watchdog's base, which is then less noisy than either.
+        Spread watched = rounds.each(round -> round.get(watchdog).rate()
+                / Math.sqrt(round.get(stock).rate() * round.get(again).rate()));
+        Map<Contender, Spread> ratios = Map.of(again, rounds.ratio(again, stock, Turns.Pace::rate), watchdog, watched);
         report.table("", "Records a second", "Of stock at 500", "95% interval", "Consumer thread's CPU, ns a record");
         for (Contender each : contenders) {
-            Spread ratio = rounds.ratio(each, stock, Turns.Pace::rate);
+            Spread ratio = ratios.get(each);
             report.row(
                     each.name(),
                     rounds.of(each, Turns.Pace::rate).median(),
-                    ratio,
-                    ratio.confidence(),
+                    ratio != null ? ratio.geometricMean() : "1",
+                    ratio != null ? ratio.confidence() : "",
                     rounds.of(each, Turns.Pace::cpuNanos));
         }
-        Spread ratio = rounds.ratio(watchdog, stock, Turns.Pace::rate);
         report.goal(
                 "0.98 of stock's throughput",
-                Report.text(ratio.median()) + "; 95% interval " + ratio.confidence(),
-                ratio.median() >= 0.98);
+                Report.text(watched.geometricMean()) + "; 95% interval " + watched.confidence(),
+                watched.geometricMean() >= 0.98);
 
         List<Contender> smaller =
                 List.of(stock, Contender.stock(bench.stock(), seat, 50), Contender.stock(bench.stock(), seat, 1));

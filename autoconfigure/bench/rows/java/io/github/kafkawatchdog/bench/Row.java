@@ -26,8 +26,8 @@ enum Row {
     WORKERS_INCIDENT(Lane.BESIDE_BACKGROUND, 100, IncidentRow::run),
     CONTAINERS(Lane.BESIDE_BACKGROUND, 100, ScaleRow::containers),
 
-    NO_OP_RECORD(Lane.ALONE, 150, bench -> NoOpRow.run(bench, false)),
-    NO_OP_BATCH(Lane.ALONE, 150, bench -> NoOpRow.run(bench, true)),
+    NO_OP_RECORD(Lane.ALONE, 75 + 5 * NoOpRow.ROUNDS, bench -> NoOpRow.run(bench, false)),
+    NO_OP_BATCH(Lane.ALONE, 75 + 5 * NoOpRow.ROUNDS, bench -> NoOpRow.run(bench, true)),
     WORKERS_DISTINCT(Lane.ALONE, 150, ThroughputRows::distinctKeys),
     WORKERS_NO_OP(Lane.ALONE, 150, ThroughputRows::noOp),
     WORKERS_LATENCY(Lane.ALONE, 100, LatencyRow::run),

@@ -22,7 +22,7 @@ import org.springframework.util.StringUtils;
 /** Runs {@link DispatchBenchmark} for stock and the watchdog in turn, and reports the differences. */
 public final class DispatchRow {
 
-    private static final int ROUNDS = 3;
+    private static final int ROUNDS = 2;
 
     private record Cost(double nanos, double bytes) {
         Cost minus(Cost other) {

@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.DoubleBinaryOperator;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Each contender's results, a round at a time, so that ratios come from neighbours in time. */
@@ -96,20 +96,20 @@ public record Rounds<R extends Serializable>(Map<Contender, List<R>> results) {
     }
 
     public Spread ratio(Contender contender, Contender base, ToDoubleFunction<R> measure) {
-        return paired(contender, base, measure, (above, below) -> above / below);
+        return each(round -> measure.applyAsDouble(round.get(contender)) / measure.applyAsDouble(round.get(base)));
     }
 
     public Spread difference(Contender contender, Contender base, ToDoubleFunction<R> measure) {
-        return paired(contender, base, measure, (above, below) -> above - below);
+        return each(round -> measure.applyAsDouble(round.get(contender)) - measure.applyAsDouble(round.get(base)));
     }
 
-    private Spread paired(
-            Contender contender, Contender base, ToDoubleFunction<R> measure, DoubleBinaryOperator compare) {
-        List<R> above = results.get(contender);
-        List<R> below = results.get(base);
-        return new Spread(IntStream.range(0, above.size())
-                .mapToDouble(i ->
-                        compare.applyAsDouble(measure.applyAsDouble(above.get(i)), measure.applyAsDouble(below.get(i))))
+    /** One figure for each round, from all of that round's results. */
+    public Spread each(ToDoubleFunction<Map<Contender, R>> figure) {
+        return new Spread(IntStream.range(0, results.values().iterator().next().size())
+                .mapToObj(i -> results.keySet().stream()
+                        .collect(Collectors.toMap(
+                                Function.identity(), it -> results.get(it).get(i))))
+                .mapToDouble(figure)
                 .toArray());
     }
 

@@ -19,9 +19,19 @@ public final class Spread {
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
-    /** A 95% confidence interval for the median, from the ranks alone. */
+    /** For ratios without outliers, whose mean needs fewer rounds than their median. */
+    public double geometricMean() {
+        return Math.exp(Arrays.stream(sorted).map(Math::log).average().orElseThrow());
+    }
+
+    /** A 95% confidence interval for the geometric mean, of 15 values or more. */
     public String confidence() {
-        return between((int) Math.max(0, sorted.length / 2.0 - 0.98 * Math.sqrt(sorted.length) - 0.5));
+        double mean = geometricMean();
+        double squares = Arrays.stream(sorted)
+                .map(it -> Math.pow(Math.log(it / mean), 2))
+                .sum();
+        double margin = Math.exp(2.15 * Math.sqrt(squares / (sorted.length - 1) / sorted.length));
+        return digits(mean / margin) + "–" + digits(mean * margin);
     }
 
     @Override

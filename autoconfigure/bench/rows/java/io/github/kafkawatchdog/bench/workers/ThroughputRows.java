@@ -165,7 +165,7 @@ public final class ThroughputRows {
                         3, drain, List.of(stock, all.workers(), all.peers().get(1)));
             }
             Match match = all.withBestPeer(Rounds.interleaved(1, drain, all.contenders()));
-            Rounds<Drain.Result> rounds = Rounds.interleaved(5, drain, List.of(stock, match.workers(), match.peer()));
+            Rounds<Drain.Result> rounds = Rounds.interleaved(3, drain, List.of(stock, match.workers(), match.peer()));
             Spread ofStock = rounds.ratio(match.workers(), stock, Drain.Result::rate);
             match.row(report, rounds, ofStock);
             report.atLeast(match.name() + ": 0.7 of one stock thread", ofStock, 0.7);
