@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.testkit;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -15,10 +16,15 @@ final class KafkaBeans implements BeanPostProcessor {
 
     final List<ConsumerPostProcessor<String, String>> decorators = new ArrayList<>();
     final List<Consumer<ConcurrentMessageListenerContainer<String, String>>> containerCustomizers = new ArrayList<>();
+    final List<Tap> taps = new CopyOnWriteArrayList<>();
 
     KafkaBeans(String service, Ledger ledger) {
         AtomicInteger clients = new AtomicInteger();
-        decorators.add(client -> Tap.on(client, service + "/" + clients.incrementAndGet(), ledger));
+        decorators.add(client -> {
+            Tap tap = new Tap(client, service + "/" + clients.incrementAndGet(), ledger);
+            taps.add(tap);
+            return tap.consumer();
+        });
     }
 
     @Override

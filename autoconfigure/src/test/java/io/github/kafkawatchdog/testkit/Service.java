@@ -21,6 +21,7 @@ public final class Service implements AutoCloseable {
     private final Relay network;
     private final Ledger ledger;
     private final Collection<Object> events;
+    private final List<Tap> taps;
     private volatile boolean killed;
 
     Service(
@@ -28,12 +29,14 @@ public final class Service implements AutoCloseable {
             ConfigurableApplicationContext context,
             Relay network,
             Ledger ledger,
-            Collection<Object> events) {
+            Collection<Object> events,
+            List<Tap> taps) {
         this.name = name;
         this.context = context;
         this.network = network;
         this.ledger = ledger;
         this.events = events;
+        this.taps = taps;
     }
 
     /** Unique, and the start of its client ids. */
@@ -52,6 +55,18 @@ public final class Service implements AutoCloseable {
     /** The container of the listener {@value ServiceBuilder#LISTENER_ID}. */
     public MessageListenerContainer container() {
         return bean(KafkaListenerEndpointRegistry.class).getListenerContainer(ServiceBuilder.LISTENER_ID);
+    }
+
+    /**
+     * Sends records so that one fetch brings them all. A pause alone will not do: a fetch from before it waits at the
+     * broker, and returns with the first record to arrive.
+     */
+    public void inOneFetch(Runnable send) {
+        container().pause();
+        Wait.until("the pause", container()::isContainerPaused);
+        taps.forEach(Tap::awaitFetchesInFlight);
+        send.run();
+        container().resume();
     }
 
     /** This instance's own link to the broker. */

@@ -162,7 +162,7 @@ public final class ServiceBuilder {
             setUp.forEach(step -> step.accept(context));
         });
         try {
-            Service service = new Service(name, application.run(), network, ledger, events);
+            Service service = new Service(name, application.run(), network, ledger, events, kafkaBeans.taps);
             onStart.accept(service);
             return service;
         } catch (RuntimeException e) {

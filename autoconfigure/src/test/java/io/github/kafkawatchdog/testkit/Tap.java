@@ -27,17 +27,25 @@ final class Tap implements InvocationHandler {
     private final String member;
     private final Ledger ledger;
     private volatile boolean polling;
+    private volatile boolean closed;
+    private volatile boolean drainWanted;
 
-    private Tap(Consumer<?, ?> client, String member, Ledger ledger) {
+    Tap(Consumer<?, ?> client, String member, Ledger ledger) {
         this.client = client;
         this.member = member;
         this.ledger = ledger;
     }
 
     @SuppressWarnings("unchecked")
-    static <K, V> Consumer<K, V> on(Consumer<K, V> client, String member, Ledger ledger) {
-        return (Consumer<K, V>) Proxy.newProxyInstance(
-                Tap.class.getClassLoader(), new Class<?>[] {Consumer.class}, new Tap(client, member, ledger));
+    <K, V> Consumer<K, V> consumer() {
+        return (Consumer<K, V>)
+                Proxy.newProxyInstance(Tap.class.getClassLoader(), new Class<?>[] {Consumer.class}, this);
+    }
+
+    /** Returns once the broker has answered every fetch that this client has sent so far. */
+    void awaitFetchesInFlight() {
+        drainWanted = true;
+        Wait.until("the fetches in flight", () -> !drainWanted || closed);
     }
 
     static String memberOf(ConsumerRecord<?, ?> record) {
@@ -51,6 +59,7 @@ final class Tap implements InvocationHandler {
         if (name.equals("poll")) {
             return poll(method, arguments);
         }
+        closed = closed || name.equals("close");
         if (name.equals("subscribe") && arguments.length == 2) {
             arguments[1] = countingLosses((ConsumerRebalanceListener) arguments[1]);
         } else if (name.startsWith("commit") && arguments != null && arguments[0] instanceof Map<?, ?> offsets) {
@@ -63,6 +72,11 @@ final class Tap implements InvocationHandler {
     }
 
     private Object poll(Method method, Object[] arguments) throws Throwable {
+        if (drainWanted) {
+            // A broker answers one connection's requests in order.
+            client.endOffsets(client.assignment());
+            drainWanted = false;
+        }
         polling = true;
         try {
             ConsumerRecords<?, ?> records = (ConsumerRecords<?, ?>) call(client, method, arguments);

@@ -1,5 +1,8 @@
 package io.github.kafkawatchdog.scenario.offsets;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.testkit.Protocol;
 import io.github.kafkawatchdog.testkit.Scenario;
@@ -23,6 +26,8 @@ class AutoCommitRebalanceTest {
     @ParameterizedTest
     @EnumSource
     void aMemberThatJoinsInTheMiddleOfAPollRepeatsNothing(Protocol protocol) {
+        assumeTrue(
+                protocol != Protocol.CONSUMER || ClientSettings.CLIENT_4, "client 3.9 is only observed in this setup");
         Service second = member(protocol, 0)
                 .property("spring.kafka.listener.auto-startup", false)
                 .start();

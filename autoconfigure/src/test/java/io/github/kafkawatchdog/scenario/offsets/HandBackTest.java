@@ -10,6 +10,7 @@ import io.github.kafkawatchdog.testkit.Ledger;
 import io.github.kafkawatchdog.testkit.Loops;
 import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
+import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Topic;
@@ -44,7 +45,7 @@ import org.springframework.test.util.ReflectionTestUtils;
 @SideBySide
 class HandBackTest {
 
-    private static final int WARM_UP = 200;
+    private static final int WARM_UP = 1500;
 
     @AutoClose
     final Scenario scenario = new Scenario();
@@ -84,7 +85,7 @@ class HandBackTest {
         BatchAcknowledgingMessageListener<String, String> listener = (records, ack) -> {
             List<ConsumerRecord<String, String>> merged = new ArrayList<>(records);
             merged.sort(Comparator.comparingLong(ConsumerRecord::offset));
-            int failing = records.size() == 100 && !failed.getAndSet(true) ? 55 : -1;
+            int failing = ledger.handled() == WARM_UP && records.size() == 100 && !failed.getAndSet(true) ? 55 : -1;
             for (ConsumerRecord<String, String> record : Budget.within(merged)) {
                 if (failing < 0 || records.get(failing) != record) {
                     scenario.handle(record, failing < 0 || ledger.handled() < WARM_UP + 70 ? 0 : 30);
@@ -191,15 +192,12 @@ class HandBackTest {
     }
 
     /** Quick calls let slices grow. Then one poll brings 50 records of each partition. */
-    private MessageListenerContainer startAndSendOnePoll(ServiceBuilder service) {
+    private MessageListenerContainer startAndSendOnePoll(ServiceBuilder builder) {
         topic.send(WARM_UP);
-        MessageListenerContainer container = service.start().container();
+        Service service = builder.start();
         scenario.awaitHandled(WARM_UP);
-        container.pause();
-        Wait.until("the pause", container::isContainerPaused);
-        topic.send(100);
-        container.resume();
-        return container;
+        service.inOneFetch(() -> topic.send(100));
+        return service.container();
     }
 
     private Consumer<String, String> warmLoop(boolean subscribe) {

@@ -78,12 +78,9 @@ class RebalanceDuringASlowdownTest extends Slowdown {
                         .allMatch(it -> it.container().getAssignedPartitions().size() == 1));
         int partition =
                 first.container().getAssignedPartitions().iterator().next().partition();
-        topic.send(QUICK);
+        first.inOneFetch(() -> topic.sendTo(partition, QUICK));
         scenario.finish();
-        first.container().pause();
-        Wait.until("the pause", first.container()::isContainerPaused);
-        topic.sendTo(partition, SLOW);
-        first.container().resume();
+        first.inOneFetch(() -> topic.sendTo(partition, SLOW));
         Wait.until("keep-alive", () -> report(first).gap().keptAlive());
         second.close();
 

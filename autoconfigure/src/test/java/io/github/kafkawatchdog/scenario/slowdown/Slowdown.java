@@ -7,11 +7,9 @@ import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.Topic;
-import io.github.kafkawatchdog.testkit.Wait;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.AutoClose;
-import org.springframework.kafka.listener.MessageListenerContainer;
 
 /** Quick records, so that slices grow to full polls, and then slow ones. */
 abstract class Slowdown {
@@ -24,15 +22,11 @@ abstract class Slowdown {
     final Topic topic = scenario.topic();
     final Ledger ledger = scenario.ledger();
 
-    /** Returns once the listener has been given the slow records, all in one poll. */
+    /** The quick records come in full polls, since a few records and their commit would make the next slice small. */
     void warmUpAndSend(Service service, int slow) {
-        topic.send(QUICK);
-        MessageListenerContainer container = service.container();
+        service.inOneFetch(() -> topic.send(QUICK));
         scenario.awaitHandled(QUICK);
-        container.pause();
-        Wait.until("the pause", container::isContainerPaused);
-        topic.send(slow);
-        container.resume();
+        service.inOneFetch(() -> topic.send(slow));
     }
 
     ServiceBuilder service() {
