@@ -55,7 +55,6 @@ public final class Membership {
     private final Heartbeats heartbeats;
     private final Witness witness;
     private final Queue<WatchdogEvent> outbox;
-    private final Set<TopicPartition> assignment = new HashSet<>();
     private final RebalanceTimer rounds;
 
     private volatile boolean subscribed;
@@ -66,6 +65,7 @@ public final class Membership {
     private String memberId = "";
     private int generation = -1;
     private boolean leaving;
+    private List<TopicPartition> assignment = List.of();
     private List<TopicPartition> lastOwned = List.of();
     private DepartureCause.@Nullable Overrun overrun;
     private long overrunSeenAt;
@@ -145,7 +145,7 @@ public final class Membership {
             generation = member.generationId();
         }
         changed(PartitionsChanged.Change.ASSIGNED, partitions);
-        lastOwned = Formats.sorted(assignment);
+        lastOwned = assignment;
         state = rounds.hasFollowUp() ? GroupState.REBALANCING : GroupState.STABLE;
         outbox.add(rounds.end(id, generation, lastOwned, now));
         heartbeats.joined(now);
@@ -251,7 +251,7 @@ public final class Membership {
         subscribed = false;
 
         state = state == GroupState.EVICTED ? state : GroupState.UNJOINED;
-        assignment.clear();
+        assignment = List.of();
         return orderly;
     }
 
@@ -288,15 +288,14 @@ public final class Membership {
                 subscribed || generation >= 0 ? client.protocol().label() : "manual",
                 memberId,
                 generation,
-                Formats.sorted(assignment),
+                assignment,
                 isMember() ? Duration.ofNanos(heartbeats.silence(now)) : null);
     }
 
     /** Takes a manual assignment. */
     public synchronized void assignedByHand(Collection<TopicPartition> partitions) {
-        assignment.clear();
-        assignment.addAll(partitions);
-        lastOwned = Formats.sorted(assignment);
+        assignment = Formats.sorted(partitions);
+        lastOwned = assignment;
     }
 
     private boolean isMember() {
@@ -310,11 +309,9 @@ public final class Membership {
     }
 
     private void changed(PartitionsChanged.Change change, Collection<TopicPartition> partitions) {
-        if (change == PartitionsChanged.Change.ASSIGNED) {
-            assignment.addAll(partitions);
-        } else {
-            partitions.forEach(assignment::remove);
-        }
+        Set<TopicPartition> owned = new HashSet<>(assignment);
+        partitions.forEach(change == PartitionsChanged.Change.ASSIGNED ? owned::add : owned::remove);
+        assignment = Formats.sorted(owned);
         outbox.add(new PartitionsChanged(id, Instant.now(), change, Formats.sorted(partitions)));
     }
 

@@ -2,11 +2,11 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ClientQueries;
+import io.github.kafkawatchdog.internal.support.CompactOffsets;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +40,8 @@ public final class OffsetResets {
 
     private final ClientMetrics metrics;
     private final long window;
-    private final Map<TopicPartition, Long> due = new HashMap<>();
-    private final Set<TopicPartition> unasked = new HashSet<>();
+    private final CompactOffsets due = new CompactOffsets();
+    private Set<TopicPartition> unasked = new HashSet<>();
     private volatile @Nullable Skips skips;
     private long idleCheckAt;
 
@@ -53,13 +53,13 @@ public final class OffsetResets {
 
     /** The consumer will start these partitions at their committed offsets, unless it seeks first. */
     void assigned(Collection<TopicPartition> partitions) {
-        partitions.stream().filter(it -> !due.containsKey(it)).forEach(unasked::add);
+        partitions.stream().filter(it -> due.get(it) == CompactOffsets.NONE).forEach(unasked::add);
     }
 
     void askForCommitted(ClientQueries client, Duration timeout) {
         if (!unasked.isEmpty()) {
-            due.putAll(client.committed(Set.copyOf(unasked), timeout));
-            unasked.clear();
+            client.committed(Set.copyOf(unasked), timeout).forEach(due::put);
+            unasked = new HashSet<>(); // clear() would keep the table
         }
     }
 
@@ -101,7 +101,7 @@ public final class OffsetResets {
             return;
         }
         idleCheckAt = now;
-        Map<TopicPartition, Long> jumped = client.positions(due.keySet());
+        Map<TopicPartition, Long> jumped = client.positions(due.partitions());
         jumped.entrySet().removeIf(it -> !hasJumped(it.getKey(), it.getValue()));
         if (!jumped.isEmpty()) {
             Map<TopicPartition, Long> logStarts = client.logStarts(jumped.keySet(), timeout);
@@ -116,13 +116,14 @@ public final class OffsetResets {
 
     /** A jump over one offset does not count: that is a transaction's marker, which retention removes in time too. */
     private boolean hasJumped(TopicPartition partition, long next) {
-        Long expected = due.get(partition);
-        return expected != null && next > expected + 1;
+        long expected = due.get(partition);
+        return expected != CompactOffsets.NONE && next > expected + 1;
     }
 
     private void judge(TopicPartition partition, long next, long logStart, long now) {
-        Long expected = due.put(partition, next);
-        if (expected == null || logStart <= expected) {
+        long expected = due.get(partition);
+        due.put(partition, next);
+        if (logStart <= expected) {
             return;
         }
         Skips before = recent(now);

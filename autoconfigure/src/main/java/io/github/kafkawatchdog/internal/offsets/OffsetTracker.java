@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.offsets;
 
 import io.github.kafkawatchdog.internal.offsets.PartitionOffsets.StartOffset;
+import io.github.kafkawatchdog.internal.support.CompactOffsets;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * is decided here, from what was fetched, delivered, sought and committed. {@link PartitionOffsets} has the rules.
  *
  * <p>It calls no client and no clock. Any thread may use it; it holds its monitor for no other call. It has at most one
- * entry for each partition that the consumer has read.
+ * entry for each partition that the consumer has read. To save memory, an entry with nothing uncommitted is kept as one
+ * number until it is next changed.
  */
 public final class OffsetTracker {
 
@@ -26,7 +28,12 @@ public final class OffsetTracker {
     record Start(long offset, boolean soughtFirst, boolean knownMissing) {}
 
     private final Map<TopicPartition, PartitionOffsets> partitions = new HashMap<>();
+
+    /** Not in {@link #partitions}. None of these has a position of its own, or anything unfinished or pending. */
+    private final CompactOffsets settled = new CompactOffsets();
+
     private long polls;
+    private boolean confirmedSinceLastPoll;
     private boolean hasCommitted;
     private volatile boolean anyLate;
 
@@ -47,6 +54,10 @@ public final class OffsetTracker {
     /** The application polls again, which says that it has finished with what it was given. */
     public synchronized void finished() {
         polls++;
+        if (confirmedSinceLastPoll) {
+            confirmedSinceLastPoll = false;
+            partitions.entrySet().removeIf(it -> settle(it.getKey(), it.getValue()));
+        }
     }
 
     public synchronized boolean mayTakeBack(TopicPartition partition, long from) {
@@ -100,7 +111,7 @@ public final class OffsetTracker {
         Map<TopicPartition, OffsetAndMetadata> offsets = requested;
         Set<TopicPartition> leftOut = Set.of();
         for (Map.Entry<TopicPartition, OffsetAndMetadata> request : requested.entrySet()) {
-            PartitionOffsets entry = partitions.get(request.getKey());
+            PartitionOffsets entry = find(request.getKey());
             OffsetAndMetadata asked = request.getValue();
             OffsetAndMetadata allowed = entry != null ? entry.allow(asked, arePositions) : asked;
             if (!asked.equals(allowed)) {
@@ -119,14 +130,16 @@ public final class OffsetTracker {
 
     /** Counts a commit of the client's own positions as sent, and returns what is known of them. */
     public synchronized Commit preparePositions() {
+        settled.partitions().forEach(this::entry);
         return prepare(
                 collect(entry -> entry.next() != PartitionOffsets.NONE ? new OffsetAndMetadata(entry.next()) : null),
                 true);
     }
 
     synchronized void confirmed(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        confirmedSinceLastPoll = true;
         offsets.forEach((partition, offset) -> {
-            PartitionOffsets entry = partitions.get(partition);
+            PartitionOffsets entry = find(partition);
             if (entry != null) {
                 entry.confirmed(offset);
             }
@@ -211,6 +224,7 @@ public final class OffsetTracker {
     /** The application has heard that these partitions are no longer its own. */
     public synchronized void revoked(Collection<TopicPartition> revoked) {
         for (TopicPartition partition : revoked) {
+            settled.remove(partition);
             partitions.computeIfPresent(partition, (same, entry) -> entry.givenUp() ? entry : null);
         }
     }
@@ -227,6 +241,7 @@ public final class OffsetTracker {
     /** The consumer has unsubscribed or closed. */
     public synchronized void left() {
         revoked(List.copyOf(partitions.keySet()));
+        revoked(settled.partitions());
     }
 
     /** How many offsets were delivered and not committed. */
@@ -237,7 +252,24 @@ public final class OffsetTracker {
     }
 
     private PartitionOffsets entry(TopicPartition partition) {
-        return partitions.computeIfAbsent(partition, absent -> new PartitionOffsets());
+        PartitionOffsets entry = find(partition);
+        return entry != null ? entry : partitions.computeIfAbsent(partition, absent -> new PartitionOffsets());
+    }
+
+    /** Returns the partition's entry for a change, if it has one. */
+    private @Nullable PartitionOffsets find(TopicPartition partition) {
+        return partitions.computeIfAbsent(partition, absent -> {
+            long offset = settled.remove(partition);
+            return offset != CompactOffsets.NONE ? PartitionOffsets.settledAt(offset) : null;
+        });
+    }
+
+    private boolean settle(TopicPartition partition, PartitionOffsets entry) {
+        boolean isSettled = entry.isSettled();
+        if (isSettled) {
+            settled.put(partition, entry.next());
+        }
+        return isSettled;
     }
 
     private <T> Map<TopicPartition, T> collect(Function<PartitionOffsets, @Nullable T> read) {

@@ -83,6 +83,24 @@ final class PartitionOffsets {
     private @Nullable Uncommitted uncommittedWork;
     private @Nullable OffsetAndMetadata late;
 
+    /** The entry of a partition that {@link #isSettled} at this offset. It answers as that entry would have. */
+    static PartitionOffsets settledAt(long offset) {
+        PartitionOffsets entry = new PartitionOffsets();
+        entry.start = entry.confirmed = entry.sent = entry.delivered = offset;
+        entry.next = entry.clientAt = entry.commitLimit = entry.fetchedTo = offset;
+        entry.startOffset = StartOffset.PRESENT;
+        return entry;
+    }
+
+    /** Whether all that was fetched is committed, and nothing else is left to remember. Ask between two batches. */
+    boolean isSettled() {
+        boolean committed = start != NONE && confirmed == fetchedTo && sent == fetchedTo && delivered == fetchedTo;
+        boolean atTheEnd = next == fetchedTo && clientAt == fetchedTo && commitLimit == fetchedTo && gapFrom == NONE;
+        boolean nothingOpen = correction == null && refused == null && uncommittedWork == null && late == null;
+        boolean ordinary = owned && !taken && !soughtBelowSent && startOffset == StartOffset.PRESENT;
+        return committed && atTheEnd && nothingOpen && ordinary && confirmedMetadata.isEmpty();
+    }
+
     void fetched(long from, long to, Optional<Integer> epoch) {
         if (start == NONE) {
             owned = true;
