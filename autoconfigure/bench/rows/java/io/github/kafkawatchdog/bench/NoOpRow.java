@@ -17,7 +17,7 @@ import java.util.Map;
 /** Throughput when the listener does nothing, so that any overhead shows in full. */
 final class NoOpRow {
 
-    static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("NO_OP_ROUNDS", "15"));
+    static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("NO_OP_ROUNDS", "60"));
     private static final Trial<Outcome> BRIEF = Trial.drain(Duration.ofMillis(400), Duration.ZERO);
 
     private NoOpRow() {}

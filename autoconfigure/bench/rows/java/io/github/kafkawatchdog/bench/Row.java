@@ -29,7 +29,7 @@ enum Row {
     NO_OP_RECORD(Lane.ALONE, 75 + 5 * NoOpRow.ROUNDS, bench -> NoOpRow.run(bench, false)),
     NO_OP_BATCH(Lane.ALONE, 75 + 5 * NoOpRow.ROUNDS, bench -> NoOpRow.run(bench, true)),
     WORKERS_DISTINCT(Lane.ALONE, 150, ThroughputRows::distinctKeys),
-    WORKERS_NO_OP(Lane.ALONE, 150, ThroughputRows::noOp),
+    WORKERS_NO_OP(Lane.ALONE, 300, ThroughputRows::noOp),
     WORKERS_LATENCY(Lane.ALONE, 100, LatencyRow::run),
     WORKERS_VIRTUAL(Lane.ALONE, 100, VirtualThreadsRow::run),
     WORKERS_STUCK(Lane.ALONE, 120, StuckKeyRow::run),

@@ -160,12 +160,11 @@ public final class ThroughputRows {
         for (Seat seat : List.of(records, records.inBatches())) {
             Match all = Match.of(bench, seat == records ? "Record listener" : "Batch listener", seat, 16);
             Contender stock = Contender.stock(bench.stock(), seat, 500);
-            if (seat == records) {
-                Rounds.interleaved(
-                        3, drain, List.of(stock, all.workers(), all.peers().get(1)));
-            }
+            // Until both JVMs have compiled their code, the compilers take one of the cores.
+            Rounds.interleaved(
+                    8, drain, List.of(stock, all.workers(), all.peers().get(1)));
             Match match = all.withBestPeer(Rounds.interleaved(1, drain, all.contenders()));
-            Rounds<Drain.Result> rounds = Rounds.interleaved(3, drain, List.of(stock, match.workers(), match.peer()));
+            Rounds<Drain.Result> rounds = Rounds.interleaved(11, drain, List.of(stock, match.workers(), match.peer()));
             Spread ofStock = rounds.ratio(match.workers(), stock, Drain.Result::rate);
             match.row(report, rounds, ofStock);
             report.atLeast(match.name() + ": 0.7 of one stock thread", ofStock, 0.7);
