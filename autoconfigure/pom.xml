@@ -121,6 +121,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
@@ -265,11 +270,11 @@
           </parameter>
         </configuration>
       </plugin>
-      <!-- Cloud Stream's jars change the defaults of every Boot application, so only the *IT classes get them. -->
+      <!-- Cloud Stream's and Reactor's jars change the defaults of every Boot application, so only the *IT classes get them. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <classpathDependencyExcludes>org.springframework.cloud:spring-cloud-stream-binder-kafka</classpathDependencyExcludes>
+          <classpathDependencyExcludes>org.springframework.cloud:spring-cloud-stream-binder-kafka,io.projectreactor:reactor-core</classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>
