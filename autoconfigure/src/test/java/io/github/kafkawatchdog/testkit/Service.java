@@ -60,6 +60,9 @@ public final class Service implements AutoCloseable {
     /**
      * Sends records so that one fetch brings them all. A pause alone will not do: a fetch from before it waits at the
      * broker, and returns with the first record to arrive.
+     *
+     * <p>Under the consumer protocol, one fetch can still come in one poll for each partition: the client's network
+     * thread buffers the partitions one by one, and the first wakes the poll.
      */
     public void inOneFetch(Runnable send) {
         container().pause();

@@ -97,16 +97,17 @@ class HangTest extends Slowdown {
         assertEvictedOnceAndNothingRepeated();
     }
 
+    /** The slow records share a partition, so that they come in one poll under every protocol. */
     @ParameterizedTest
     @EnumSource
     void offMeansOff(Protocol protocol) {
-        warmUpAndSend(
-                service()
-                        .protocol(protocol)
-                        .watchdog("keep-alive", "off")
-                        .onBatch(records -> work(records, 20))
-                        .start(),
-                300);
+        Service service = service()
+                .protocol(protocol)
+                .watchdog("keep-alive", "off")
+                .onBatch(records -> work(records, 20))
+                .start();
+        warmUp(service);
+        service.inOneFetch(() -> topic.sendTo(0, 300));
 
         assertEvictedOnceAndNothingRepeated();
     }

@@ -22,11 +22,15 @@ abstract class Slowdown {
     final Topic topic = scenario.topic();
     final Ledger ledger = scenario.ledger();
 
-    /** The quick records come in full polls, since a few records and their commit would make the next slice small. */
     void warmUpAndSend(Service service, int slow) {
+        warmUp(service);
+        service.inOneFetch(() -> topic.send(slow));
+    }
+
+    /** The quick records come in full polls, since a few records and their commit would make the next slice small. */
+    void warmUp(Service service) {
         service.inOneFetch(() -> topic.send(QUICK));
         scenario.awaitHandled(QUICK);
-        service.inOneFetch(() -> topic.send(slow));
     }
 
     ServiceBuilder service() {
