@@ -22,7 +22,6 @@ import java.util.Map;
 import net.bytebuddy.ByteBuddy;
 import net.bytebuddy.description.modifier.TypeManifestation;
 import net.bytebuddy.description.modifier.Visibility;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,8 +51,8 @@ class HealthNeighboursTest {
     private static final String CONSUL = "@consul.currentStatus().name()";
     private static final String OVERALL = "@healthEndpoint.health().status";
 
-    @AutoClose
-    final URLClassLoader springCloud = springCloudJars();
+    /** Never closed: that would also close the parent's jars that it has read, which tests running beside it share. */
+    private final URLClassLoader springCloud = springCloudJars();
 
     private final ApplicationContextRunner runner = new ApplicationContextRunner()
             .withConfiguration(AutoConfigurationsByName.watchdog())
