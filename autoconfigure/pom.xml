@@ -19,7 +19,7 @@
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.34.0-alpha</opentelemetry-instrumentation.version>
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
   </properties>
 
   <dependencies>

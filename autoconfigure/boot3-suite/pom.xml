@@ -19,7 +19,7 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
   </properties>
 
   <dependencyManagement>
