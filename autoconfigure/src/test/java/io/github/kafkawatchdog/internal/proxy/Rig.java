@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.common.TopicPartition;
 
 /** A container's consumer over a {@link FakeClient}, on a clock that the test moves. */
 final class Rig implements AutoCloseable {
@@ -76,6 +77,12 @@ final class Rig implements AutoCloseable {
             @Override
             public boolean commitsByItself() {
                 return container;
+            }
+
+            /** Nobody asks a rig's container to pause. In a loop, every pause is the application's own. */
+            @Override
+            public boolean isPauseRequested(TopicPartition partition) {
+                return !container;
             }
 
             @Override
