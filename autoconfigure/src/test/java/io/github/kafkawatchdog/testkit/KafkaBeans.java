@@ -22,6 +22,7 @@ final class KafkaBeans implements BeanPostProcessor {
         AtomicInteger clients = new AtomicInteger();
         decorators.add(client -> {
             Tap tap = new Tap(client, service + "/" + clients.incrementAndGet(), ledger);
+            taps.removeIf(Tap::isClosed);
             taps.add(tap);
             return tap.consumer();
         });

@@ -42,6 +42,10 @@ final class Tap implements InvocationHandler {
                 Proxy.newProxyInstance(Tap.class.getClassLoader(), new Class<?>[] {Consumer.class}, this);
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     /** Returns once the broker has answered every fetch that this client has sent so far. */
     void awaitFetchesInFlight() {
         drainWanted = true;
