@@ -99,7 +99,7 @@ class RebalanceDuringASlowdownTest extends Slowdown {
                 .onBatch(records -> {
                     long until = System.nanoTime() + Duration.ofMillis(9300).toNanos();
                     work(records, 0);
-                    while (records.size() == 100 && isSlow(records.get(0)) && System.nanoTime() - until < 0) {
+                    while (ledger.handled() == QUICK + 100 && System.nanoTime() - until < 0) {
                         Wait.sleep(20);
                     }
                 })
