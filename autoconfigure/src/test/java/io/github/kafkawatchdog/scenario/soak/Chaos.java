@@ -61,6 +61,12 @@ final class Chaos implements AutoCloseable {
         while (running.size() < Script.FIRST_MEMBERS) {
             join();
         }
+        // A rebalance that is still under way would be a step that the script does not have.
+        Wait.until(
+                "partitions for each member",
+                () -> running.stream()
+                        .noneMatch(it ->
+                                it.service().container().getAssignedPartitions().isEmpty()));
         scenario.awaitHandled(20);
         for (Script.Step step : script.steps()) {
             topUp();
