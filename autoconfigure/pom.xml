@@ -19,6 +19,7 @@
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.34.0-alpha</opentelemetry-instrumentation.version>
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
+    <!-- Without it the code cache defaults to 48 MB, which the suite can fill. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
   </properties>
 

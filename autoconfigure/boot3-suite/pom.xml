@@ -19,6 +19,7 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
+    <!-- Without it the code cache defaults to 48 MB, which the suite can fill. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
   </properties>
 
