@@ -56,7 +56,8 @@ public interface WorkersView {
      * @param recordsPerSecond this consumer's share of the rate, or null if there is none
      * @param heldBy what has lately kept a record that was ready from its call
      */
-    record Limit(int calls, int most, boolean auto, @Nullable Double recordsPerSecond, HeldBy heldBy) {}
+    record Limit(
+            int calls, int most, boolean auto, @Nullable Double recordsPerSecond, HeldBy heldBy) {}
 
     enum HeldBy {
         /** No record was ready: there are none, or their keys are busy. */

@@ -92,7 +92,7 @@ record KeepingUp(String listener, Plan plan, ConsumerSnapshot.Flow flow) {
             return "It is catching up. If that is too slow, add "
                     + (mayUseWorkers() ? "workers or consumers." : "consumers.");
         }
-        int threads = workers != null ? workers.workers() : 1;
+        int threads = workers != null ? workers.limit().calls() : 1;
         double busy = trend.out() * (double) cost() / 1e9 / threads;
         String cheaper = "cut the %s a record to under %s"
                 .formatted(Formats.time(cost()), Formats.time((long) ((double) cost() * trend.out() / trend.in())));
@@ -126,7 +126,7 @@ record KeepingUp(String listener, Plan plan, ConsumerSnapshot.Flow flow) {
     /** Returns the partition whose records mostly wait for one key while workers are free, if there is one. */
     private WorkersView.@Nullable Partition hotKey() {
         WorkersView.Snapshot workers = flow.workers();
-        if (workers == null || workers.calls().size() >= workers.workers()) {
+        if (workers == null || workers.calls().size() >= workers.limit().calls()) {
             return null;
         }
         return workers.partitions().stream()

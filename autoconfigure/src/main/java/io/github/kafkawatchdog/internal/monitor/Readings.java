@@ -90,7 +90,7 @@ public final class Readings {
 
     /** Null for a consumer without workers. */
     public ConsumerReport.@Nullable Workers workers() {
-        return monitor.workers.report(monitor.plan().settings());
+        return monitor.workers.report();
     }
 
     public Phase phase() {

@@ -2,7 +2,6 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.settings.Order;
-import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.InHand;
 import java.util.Comparator;
@@ -29,12 +28,13 @@ final class WorkersMonitor {
     void tick(CostChange cost) {
         WorkersView.Snapshot now = current();
         latest = now;
-        if (now != null && now.finished() > finished) {
-            workload.worked((int) (now.finished() - finished), now.workNanos() - work, 0);
+        if (now != null && now.totals().finished() > finished) {
+            workload.worked(
+                    (int) (now.totals().finished() - finished), now.totals().workNanos() - work, 0);
             workload.clientPollEnded();
-            cost.worked(now.finished() - finished, now.workNanos() - work);
-            finished = now.finished();
-            work = now.workNanos();
+            cost.worked(now.totals().finished() - finished, now.totals().workNanos() - work);
+            finished = now.totals().finished();
+            work = now.totals().workNanos();
         }
     }
 
@@ -84,19 +84,20 @@ final class WorkersMonitor {
         return last != null ? last.calls().stream() : Stream.empty();
     }
 
-    ConsumerReport.@Nullable Workers report(Settings settings) {
+    ConsumerReport.@Nullable Workers report() {
         WorkersView.Snapshot last = latest();
         if (last == null) {
             return null;
         }
         // With another order there are no other keys to hold up, and with no worker free the key is not the limit.
-        boolean keysCanBlock = settings.order() == Order.KEY && last.calls().size() < last.workers();
+        boolean keysCanBlock =
+                last.order() == Order.KEY && last.calls().size() < last.limit().calls();
         long blocked = last.partitions().stream()
-                .filter(it -> keysCanBlock && it.blocked() && !it.paused())
+                .filter(it -> keysCanBlock && it.bound() != WorkersView.Bound.NONE && !it.paused())
                 .filter(it -> it.hottestKeyRecords() >= NEARLY_ALL * it.unfinished())
                 .count();
         return new ConsumerReport.Workers(
-                last.workers(), last.calls().size(), last.waiting(), last.commitTrail(), (int) blocked);
+                last.limit().calls(), last.calls().size(), last.waiting(), last.commitTrail(), (int) blocked);
     }
 
     static InHand inHand(WorkersView.Call call) {

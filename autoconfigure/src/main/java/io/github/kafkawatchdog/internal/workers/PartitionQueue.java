@@ -281,9 +281,12 @@ final class PartitionQueue<K, V> {
                 records - held,
                 bytes,
                 offsets.firstUnfinished(),
+                -1,
                 offsets.finishedAhead(),
-                blocked,
+                blocked ? WorkersView.Bound.MEMORY : WorkersView.Bound.NONE,
                 paused,
+                leaving,
+                !ready.isEmpty(),
                 key != null ? key.size() : 0,
                 key != null ? (double) key.scheduled / (scheduled - key.scheduledBefore) : 0);
     }

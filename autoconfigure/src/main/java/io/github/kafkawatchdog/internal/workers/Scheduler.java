@@ -294,6 +294,16 @@ final class Scheduler<K, V> {
         List<WorkersView.Partition> partitions = buffer.partitions().stream()
                 .map(partition -> partition.view(buffer.isFull(partition)))
                 .toList();
-        return new WorkersView.Snapshot(workers.size(), calls, partitions, finished, workNanos);
+        boolean held = calls.size() == workers.size() && partitions.stream().anyMatch(WorkersView.Partition::ready);
+        WorkersView.HeldBy heldBy = held ? WorkersView.HeldBy.WORKERS : WorkersView.HeldBy.NOTHING;
+        return new WorkersView.Snapshot(
+                new WorkersView.Limit(workers.size(), workers.size(), false, null, heldBy),
+                plan.order(),
+                calls,
+                List.of(),
+                partitions,
+                new WorkersView.Totals(finished, workNanos, 0, 0, calls.size()),
+                null,
+                null);
     }
 }

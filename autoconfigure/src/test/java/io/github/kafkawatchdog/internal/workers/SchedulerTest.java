@@ -160,7 +160,8 @@ class SchedulerTest {
         long skipped = LongStream.range(0, next)
                 .filter(offset -> heir.skipIfFinishedEarlier(Fixtures.record(ORDERS, offset, "")))
                 .count();
-        assertThat(skipped).isEqualTo(scheduler.snapshot(worker -> null).finished());
+        assertThat(skipped)
+                .isEqualTo(scheduler.snapshot(worker -> null).totals().finished());
     }
 
     @ParameterizedTest
@@ -203,8 +204,9 @@ class SchedulerTest {
         WorkersView.Snapshot view = scheduler.snapshot(worker -> Thread.currentThread());
         assertThat(view.calls()).extracting(WorkersView.Call::offset).containsExactly(10L, 13L);
         assertThat(view.partitions())
-                .containsExactly(new WorkersView.Partition(ORDERS, 7, 5, 70, 10, 1, false, false, 4, 0.5));
-        assertThat(List.of(view.finished(), view.workNanos())).containsExactly(1L, 2L);
+                .containsExactly(new WorkersView.Partition(
+                        ORDERS, 7, 5, 70, 10, -1, 1, WorkersView.Bound.NONE, false, false, true, 4, 0.5));
+        assertThat(List.of(view.totals().finished(), view.totals().workNanos())).containsExactly(1L, 2L);
     }
 
     @Test
