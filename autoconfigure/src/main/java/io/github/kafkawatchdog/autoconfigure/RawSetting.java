@@ -1,12 +1,17 @@
 package io.github.kafkawatchdog.autoconfigure;
 
+import io.github.kafkawatchdog.internal.settings.InvalidValueException;
 import io.github.kafkawatchdog.internal.settings.Order;
+import io.github.kafkawatchdog.internal.settings.Rate;
 import io.github.kafkawatchdog.internal.settings.Threshold;
+import io.github.kafkawatchdog.internal.settings.TypedText;
+import io.github.kafkawatchdog.internal.settings.WorkerCount;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Condition;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.function.Function;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
 
 /** One setting's value as someone typed it, and the things that it can mean. */
@@ -21,10 +26,8 @@ record RawSetting(String property, String value) {
 
     private static final double LEAST_SHARE = 0.001;
 
-    /** The least window or keep-alive. The watchdog looks ten times a second, and would miss a shorter one. */
+    /** The least of the other durations. The watchdog looks ten times a second, and would miss a shorter one. */
     private static final Duration LEAST_PERIOD = Duration.ofSeconds(1);
-
-    private static final int MOST_WORKERS = 4096;
 
     boolean flag() {
         return switch (text()) {
@@ -52,16 +55,24 @@ record RawSetting(String property, String value) {
                 .orElseThrow(() -> invalid("which is not a status of the watchdog's", "Write DOWN, DEGRADED or UP."));
     }
 
-    int workers() {
-        String fix = "Write how many calls may run at once, from 1 to " + MOST_WORKERS + ". 1 turns workers off.";
-        if (!text().matches("[+-]?\\d+")) {
-            throw invalid("which is not a whole number", fix);
+    WorkerCount workers() {
+        return parsedBy(WorkerCount::parse);
+    }
+
+    int maxWorkers() {
+        return parsedBy(WorkerCount::parseMax);
+    }
+
+    Rate rate() {
+        return parsedBy(Rate::parse);
+    }
+
+    private <T> T parsedBy(Function<String, T> parser) {
+        try {
+            return parser.apply(value);
+        } catch (InvalidValueException e) {
+            throw invalid(e.problem(), e.fix());
         }
-        double workers = Double.parseDouble(text());
-        if (workers < 1 || workers > MOST_WORKERS) {
-            throw invalid(workers < 1 ? "which leaves no thread to call the listener" : "which is over the limit", fix);
-        }
-        return (int) workers;
     }
 
     Order order() {
@@ -94,9 +105,21 @@ record RawSetting(String property, String value) {
         return duration(LEAST_PERIOD, "which could be seconds or milliseconds", "Write " + DURATIONS + ".");
     }
 
-    /** YAML reads a bare {@code off} as false. */
+    /** Zero for none. A bare number is refused at any size: an outage of 1800 is hardly meant as 1.8 s. */
+    Duration durationOrNone() {
+        if (TypedText.meansNone(value)) {
+            return Duration.ZERO;
+        }
+        String ambiguity = "which could be minutes, seconds or milliseconds";
+        String fix = "Write none, or " + DURATIONS + ".";
+        if (text().matches(NUMBER) && Double.parseDouble(text()) > 0) {
+            throw invalid(ambiguity, fix);
+        }
+        return duration(LEAST_PERIOD, ambiguity, fix);
+    }
+
     Duration durationOrOff() {
-        return text().matches("off|false|no|none|0+[a-z]{0,2}")
+        return TypedText.meansNone(value) || text().matches("0+[a-z]{0,2}")
                 ? Duration.ZERO
                 : duration(
                         LEAST_PERIOD,
@@ -125,12 +148,8 @@ record RawSetting(String property, String value) {
         return duration;
     }
 
-    /** Without the spaces around it or before its unit. Those between digits stay, and are refused. */
     private String text() {
-        return value.replaceAll("\\h", " ")
-                .strip()
-                .replaceAll("(?<=\\D) +| +(?=\\D)", "")
-                .toLowerCase(Locale.ROOT);
+        return TypedText.normalize(value);
     }
 
     InvalidSettingException invalid(String problem, String fix) {

@@ -20,8 +20,20 @@ import org.springframework.core.env.Environment;
 final class SettingsParser {
 
     private static final String PREFIX = KafkaWatchdogProperties.PREFIX;
-    static final List<String> KEYS =
-            List.of("enabled", "mode", "budget", "warn-at", "window", "keep-alive", "worst-status", "workers", "order");
+    static final List<String> KEYS = List.of(
+            "enabled",
+            "mode",
+            "budget",
+            "warn-at",
+            "window",
+            "keep-alive",
+            "worst-status",
+            "workers",
+            "max-workers",
+            "order",
+            "rate",
+            "outage",
+            "max-delay");
 
     private SettingsParser() {}
 
@@ -35,7 +47,11 @@ final class SettingsParser {
                 properties.keepAlive(),
                 properties.worstStatus(),
                 properties.workers(),
-                properties.order());
+                properties.maxWorkers(),
+                properties.order(),
+                properties.rate(),
+                properties.outage(),
+                properties.maxDelay());
         Map<String, RawSetting> global = new HashMap<>();
         for (int i = 0; i < KEYS.size(); i++) {
             put(global, PREFIX, KEYS.get(i), values.get(i));
@@ -109,7 +125,11 @@ final class SettingsParser {
                 read(block, "keep-alive", RawSetting::durationOrOff),
                 read(block, "worst-status", RawSetting::condition),
                 read(block, "workers", RawSetting::workers),
-                read(block, "order", RawSetting::order));
+                read(block, "max-workers", RawSetting::maxWorkers),
+                read(block, "order", RawSetting::order),
+                read(block, "rate", RawSetting::rate),
+                read(block, "outage", RawSetting::durationOrNone),
+                read(block, "max-delay", RawSetting::durationOrNone));
     }
 
     private static <T> @Nullable T read(Map<String, RawSetting> block, String key, Function<RawSetting, T> meaning) {
@@ -142,10 +162,10 @@ final class SettingsParser {
     /** A key under {@code listeners}, split into the listener's name and the setting. */
     private record ListenerKey(String name, String key) {
 
-        /** An environment variable's {@code WARN_AT} arrives as two elements, so the last two are tried as well. */
+        /** An environment variable's {@code MAX_WORKERS} arrives as two elements, so the last two are tried first. */
         static @Nullable ListenerKey of(String path) {
             int last = path.lastIndexOf('.');
-            for (int dot : new int[] {last, path.lastIndexOf('.', last - 1)}) {
+            for (int dot : new int[] {path.lastIndexOf('.', last - 1), last}) {
                 String key = dot > 0 ? keyOf(path.substring(dot + 1)) : null;
                 if (key != null) {
                     return new ListenerKey(path.substring(0, dot), key);

@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
+import io.github.kafkawatchdog.internal.settings.WorkerCount;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.testkit.Logs;
 import io.github.kafkawatchdog.testkit.Wait;
@@ -36,11 +37,22 @@ class SettingsTest {
                 Arrays.stream(settings).map(it -> "kafka.watchdog." + it).toArray(String[]::new));
     }
 
-    private Settings resolve(ApplicationContextRunner configured, String listener, String group) {
+    private static ApplicationContextRunner withVariables(
+            ApplicationContextRunner runner, Map<String, Object> variables) {
+        return runner.withInitializer(context -> context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new SystemEnvironmentPropertySource("test-systemEnvironment", variables)));
+    }
+
+    private static SettingsByListener parse(ApplicationContextRunner configured) {
         AtomicReference<SettingsByListener> settingsByListener = new AtomicReference<>();
         configured.run(context ->
                 settingsByListener.set(context.getBean(ConsumerRegistry.class).settingsByListener()));
-        return settingsByListener.get().of(listener, group).resolve(INTERVAL, warnings);
+        return settingsByListener.get();
+    }
+
+    private Settings resolve(ApplicationContextRunner configured, String listener, String group) {
+        return parse(configured).of(listener, group).resolve(INTERVAL, warnings);
     }
 
     private Settings resolve(String... settings) {
@@ -58,8 +70,12 @@ class SettingsTest {
                         Duration.ZERO,
                         true,
                         Condition.DOWN,
-                        1,
-                        Order.KEY));
+                        WorkerCount.ONE,
+                        256,
+                        null,
+                        null,
+                        null,
+                        null));
     }
 
     @ParameterizedTest
@@ -98,6 +114,80 @@ class SettingsTest {
     }
 
     @Test
+    void autoTakesUpToMaxWorkersAndAFixedNumberIgnoresIt() {
+        assertThat(resolve("workers= Auto").workers()).isEqualTo(256);
+        Settings auto = resolve("max-workers=64", "listeners.orders.workers=auto");
+        assertThat(auto.autoWorkers()).isTrue();
+        assertThat(auto.workers()).isEqualTo(64);
+        assertThat(resolve("max-workers=4", "workers=8").workers()).isEqualTo(8);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "workers=2,true",
+        "workers=auto,true",
+        "listeners.orders.rate=1/m,true",
+        "listeners.shop.outage=30m,true",
+        "workers=1,false",
+        "rate=none,false",
+        "max-workers=8,false",
+        "max-delay=1m,false"
+    })
+    void workersARateAndAnOutageNeedWorkers(String setting, boolean needed) {
+        SettingsByListener all = parse(with(runner, setting));
+        assertThat(all.anyNeedsWorkers()).isEqualTo(needed);
+        assertThat(all.of("orders", "shop").resolve(INTERVAL, warnings).needsWorkers())
+                .isEqualTo(needed);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"none", "None", "off", "false"})
+    void aListenerTurnsOffAnInheritedRateOutageAndMaxDelay(String none) {
+        ApplicationContextRunner configured = with(
+                runner,
+                "rate=200/s",
+                "outage=30m",
+                "max-delay=PT5M",
+                "listeners.orders.rate=" + none,
+                "listeners.orders.outage=" + none,
+                "listeners.orders.maxDelay=" + none);
+        assertThat(resolve(configured, "orders", "shop")).isEqualTo(resolve());
+        Settings other = resolve(configured, "refunds", "shop");
+        assertThat(other.rate()).hasToString("200/s");
+        assertThat(other.outage()).isEqualTo(Duration.ofMinutes(30));
+        assertThat(other.maxDelay()).isEqualTo(Duration.ofMinutes(5));
+    }
+
+    @Test
+    void aVariableThatEndsInMaxWorkersIsNotReadAsWorkers() {
+        Settings settings = resolve(
+                withVariables(
+                        runner,
+                        Map.of("KAFKA_WATCHDOG_LISTENERS_ORDERS_MAX_WORKERS", "64", "KAFKA_WATCHDOG_MAX_DELAY", "1m")),
+                "orders",
+                "shop");
+        assertThat(settings.maxWorkers()).isEqualTo(64);
+        assertThat(settings.workers()).isOne();
+        assertThat(settings.maxDelay()).isEqualTo(Duration.ofMinutes(1));
+    }
+
+    @Test
+    void theGlobalSwitchTurnsOffAListenerThatIsEnabledItself() {
+        ApplicationContextRunner on = with(runner, "listeners.orders.enabled=true", "listeners.orders.workers=8");
+        assertThat(List.of(with(on, "enabled=false"), withVariables(on, Map.of("KAFKA_WATCHDOG_ENABLED", "false"))))
+                .map(SettingsTest::parse)
+                .allSatisfy(off -> {
+                    assertThat(off.of("orders", "shop").isEnabled()).isFalse();
+                    assertThat(off.anyEnabled()).isFalse();
+                    assertThat(off.anyNeedsWorkers()).isFalse();
+                });
+        assertThat(parse(with(on, "listeners.shop.enabled=false"))
+                        .of("orders", "shop")
+                        .isEnabled())
+                .isTrue();
+    }
+
+    @Test
     void observingCapsHealthUnlessToldOtherwise() {
         assertThat(resolve("mode=OBSERVE").worstStatus()).isEqualTo(Condition.DEGRADED);
         assertThat(resolve("mode=observe", "worstStatus=down").worstStatus()).isEqualTo(Condition.DOWN);
@@ -127,18 +217,15 @@ class SettingsTest {
 
     @Test
     void environmentVariablesWorkAndWinOverFiles() {
-        ApplicationContextRunner configured = with(runner, "listeners.order-events.warn-at=50%")
-                .withInitializer(context -> context.getEnvironment()
-                        .getPropertySources()
-                        .addFirst(new SystemEnvironmentPropertySource(
-                                "test-systemEnvironment",
-                                Map.of(
-                                        "KAFKA_WATCHDOG_KEEP_ALIVE",
-                                        "30m",
-                                        "KAFKA_WATCHDOG_WORSTSTATUS",
-                                        "degraded ",
-                                        "KAFKA_WATCHDOG_LISTENERS_ORDER_EVENTS_WARN_AT",
-                                        "80%"))));
+        ApplicationContextRunner configured = withVariables(
+                with(runner, "listeners.order-events.warn-at=50%"),
+                Map.of(
+                        "KAFKA_WATCHDOG_KEEP_ALIVE",
+                        "30m",
+                        "KAFKA_WATCHDOG_WORSTSTATUS",
+                        "degraded ",
+                        "KAFKA_WATCHDOG_LISTENERS_ORDER_EVENTS_WARN_AT",
+                        "80%"));
         Settings settings = resolve(configured, "order-events", "shop");
         assertThat(settings.keepAlive()).isEqualTo(Duration.ofMinutes(30));
         assertThat(settings.worstStatus()).isEqualTo(Condition.DEGRADED);
@@ -172,6 +259,21 @@ class SettingsTest {
         "workers,many,from 1 to 4096",
         "workers,4097,from 1 to 4096",
         "listeners.orders.workers,99999999999999999999,from 1 to 4096",
+        "workers,automatic,Write auto",
+        "max-workers,auto,from 1 to 4096",
+        "max-workers,0,from 1 to 4096",
+        "rate,200,200/s",
+        "rate,0/s,none for no limit",
+        "listeners.orders.rate,200/week,200/s",
+        "outage,30,2m",
+        "outage,1800,2m",
+        "outage,0,none",
+        "outage,-1m,2m",
+        "outage,true,2m",
+        "outage,forever,2m",
+        "outage,50ms,at least 1s",
+        "listeners.orders.max-delay,60000,2m",
+        "max-delay,40%,2m",
         "order,fifo,'key, partition or none'",
         "keep-alive,30,2m",
         "keep-alive,true,2m",

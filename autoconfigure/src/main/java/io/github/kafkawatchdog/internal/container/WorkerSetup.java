@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.container;
 
 import io.github.kafkawatchdog.internal.dispatch.SliceSizer;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.workers.HandOutSizer;
 import io.github.kafkawatchdog.internal.workers.WorkerPlan;
@@ -85,7 +86,7 @@ final class WorkerSetup<K, V> {
         Duration shutdown = Duration.ofMillis(properties.getShutdownTimeout() / 10 * 9);
         return new WorkerPlan(
                 settings.workers(),
-                settings.order(),
+                settings.orderOr(Order.KEY),
                 delivery,
                 client,
                 Collections.min(List.of(shutdown, client.limitWhileJoining().dividedBy(2))),

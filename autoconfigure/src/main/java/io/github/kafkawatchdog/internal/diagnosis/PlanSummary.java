@@ -13,13 +13,14 @@ final class PlanSummary {
 
     static String of(Plan plan) {
         Settings settings = plan.settings();
-        return "%s max.poll.interval.ms=%d budget=%s warn-at=%s keep-alive=%s"
+        return "%s max.poll.interval.ms=%d budget=%s warn-at=%s keep-alive=%s%s"
                 .formatted(
                         dispatch(plan),
                         plan.client().interval().toMillis(),
                         Formats.time(settings.budget()),
                         Formats.time(settings.warnAt()),
-                        keepAlive(plan));
+                        keepAlive(plan),
+                        settings.maxDelay() != null ? " max-delay=" + Formats.time(settings.maxDelay()) : "");
     }
 
     private static String keepAlive(Plan plan) {

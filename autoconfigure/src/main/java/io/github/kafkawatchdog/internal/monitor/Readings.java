@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.membership.Membership;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Formats;
@@ -260,9 +261,9 @@ public final class Readings {
         shown.put("window", Formats.time(settings.window()));
         shown.put("keep-alive", settings.keepAlive().isZero() ? unset : Formats.time(settings.keepAlive()));
         shown.put("worst-status", settings.worstStatus().name());
-        if (settings.workers() > 1) {
-            shown.put("workers", String.valueOf(settings.workers()));
-            shown.put("order", settings.order().label());
+        if (plan.hasWorkers()) {
+            shown.put("workers", settings.workerCount().toString());
+            shown.put("order", settings.orderOr(Order.KEY).label());
         }
         shown.put(
                 ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,

@@ -1,18 +1,24 @@
 package io.github.kafkawatchdog.internal.settings;
 
+import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.List;
+import java.util.StringJoiner;
 
 /** How one consumer's records are dispatched, and within what times. Decided from its settings and traits. */
-public record Plan(Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
+public record Plan(
+        Engine engine, Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
 
     private static final long LONGEST_CUT = Duration.ofSeconds(1).toNanos();
 
     /** A pod has 30 s to stop. */
     private static final long LONGEST_SLICE = Duration.ofSeconds(10).toNanos();
 
-    /** Adds to {@code warnings} why keep-alive is refused, if it is. */
+    /**
+     * Adds to {@code warnings} why keep-alive is refused, if it is. Where workers are refused, pass settings {@linkplain
+     * SettingsBlock#withoutWorkers without them}.
+     */
     public static Plan of(Settings settings, ClientSettings client, Traits traits, List<String> warnings) {
         if (!settings.keepAlive().isZero() && client.commitsInBackground() && !settings.observe()) {
             warnings.add(
@@ -24,34 +30,53 @@ public record Plan(Dispatch dispatch, String why, Settings settings, ClientSetti
 
     private static Plan of(Settings settings, ClientSettings client, Traits traits) {
         if (settings.observe()) {
-            return new Plan(Dispatch.OBSERVED, "mode is observe", settings, client, traits);
+            return new Plan(Engine.ONE_THREAD, Dispatch.OBSERVED, "mode is observe", settings, client, traits);
         }
-        if (settings.workers() > 1) {
+        if (settings.needsWorkers()) {
             // Polls pass whole to the workers' scheduler, which does the dispatching.
-            String why =
-                    settings.workers() + " workers, order=" + settings.order().label();
-            return new Plan(Dispatch.OBSERVED, why, settings, client, traits);
+            return new Plan(Engine.WORKERS, Dispatch.OBSERVED, describeWorkers(settings), settings, client, traits);
         }
         if (client.commitsInBackground()) {
             String why = "auto-commit under group.protocol=consumer reads the position from a background thread";
             return ClientSettings.CLIENT_4
-                    ? new Plan(Dispatch.SLICED, why, settings, client, traits)
-                    : new Plan(Dispatch.OBSERVED, why + ", at any time on client 3.9", settings, client, traits);
+                    ? new Plan(Engine.ONE_THREAD, Dispatch.SLICED, why, settings, client, traits)
+                    : new Plan(
+                            Engine.ONE_THREAD,
+                            Dispatch.OBSERVED,
+                            why + ", at any time on client 3.9",
+                            settings,
+                            client,
+                            traits);
         }
         String whyNoCut = traits.whyNoCut();
         return whyNoCut != null
-                ? new Plan(Dispatch.SLICED, whyNoCut, settings, client, traits)
-                : new Plan(Dispatch.CUT, "a record listener", settings, client, traits);
+                ? new Plan(Engine.ONE_THREAD, Dispatch.SLICED, whyNoCut, settings, client, traits)
+                : new Plan(Engine.ONE_THREAD, Dispatch.CUT, "a record listener", settings, client, traits);
+    }
+
+    private static String describeWorkers(Settings settings) {
+        StringJoiner parts = new StringJoiner(", ");
+        parts.add((settings.autoWorkers() ? "auto, up to " : "") + Formats.count(settings.workers(), "worker"));
+        if (settings.order() != null) {
+            parts.add("order=" + settings.order().label());
+        }
+        if (settings.rate() != null) {
+            parts.add("rate=" + settings.rate());
+        }
+        if (settings.outage() != null) {
+            parts.add("outage=" + Formats.time(settings.outage()));
+        }
+        return parts.toString();
     }
 
     public Plan slicedBecause(String reason) {
         // Whether a consumer is shared with keep-alive is settled when it is bound.
-        return new Plan(Dispatch.SLICED, reason, keepsAlive() ? settings : settings.withoutKeepAlive(), client, traits);
+        return new Plan(
+                engine, Dispatch.SLICED, reason, keepsAlive() ? settings : settings.withoutKeepAlive(), client, traits);
     }
 
-    /** Where workers are refused, the settings say 1. */
     public boolean hasWorkers() {
-        return settings.workers() > 1;
+        return engine == Engine.WORKERS;
     }
 
     public boolean protectsAContainer() {

@@ -3,10 +3,11 @@ package io.github.kafkawatchdog.internal.settings;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Condition;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One block of {@code kafka.watchdog} settings. Null means not set here; a zero keep-alive means off. */
+/** One block of {@code kafka.watchdog} settings. Null means not set here; a zero duration means off. */
 public record SettingsBlock(
         @Nullable Boolean enabled,
         @Nullable Boolean observe,
@@ -15,13 +16,20 @@ public record SettingsBlock(
         @Nullable Duration window,
         @Nullable Duration keepAlive,
         @Nullable Condition worstStatus,
-        @Nullable Integer workers,
-        @Nullable Order order) {
+        @Nullable WorkerCount workers,
+        @Nullable Integer maxWorkers,
+        @Nullable Order order,
+        @Nullable Rate rate,
+        @Nullable Duration outage,
+        @Nullable Duration maxDelay) {
 
-    public static final SettingsBlock NONE = new SettingsBlock(null, null, null, null, null, null, null, null, null);
+    public static final SettingsBlock NONE =
+            new SettingsBlock(null, null, null, null, null, null, null, null, null, null, null, null, null);
 
     private static final Threshold DEFAULT_BUDGET = new Threshold.Share(0.4);
     private static final Threshold DEFAULT_WARN_AT = new Threshold.Share(0.6);
+    private static final int DEFAULT_MAX_WORKERS = 256;
+    private static final Duration ANY_INTERVAL = Duration.ofMinutes(5);
 
     /** Returns these settings, with the blanks filled from {@code base}. */
     public SettingsBlock over(SettingsBlock base) {
@@ -34,15 +42,44 @@ public record SettingsBlock(
                 keepAlive != null ? keepAlive : base.keepAlive,
                 worstStatus != null ? worstStatus : base.worstStatus,
                 workers != null ? workers : base.workers,
-                order != null ? order : base.order);
+                maxWorkers != null ? maxWorkers : base.maxWorkers,
+                order != null ? order : base.order,
+                rate != null ? rate : base.rate,
+                outage != null ? outage : base.outage,
+                maxDelay != null ? maxDelay : base.maxDelay);
     }
 
     public SettingsBlock withObserve(boolean observing) {
-        return new SettingsBlock(null, observing, null, null, null, null, null, null, null).over(this);
+        return new SettingsBlock(null, observing, null, null, null, null, null, null, null, null, null, null, null)
+                .over(this);
     }
 
+    public SettingsBlock withEnabled(boolean on) {
+        return new SettingsBlock(on, null, null, null, null, null, null, null, null, null, null, null, null).over(this);
+    }
+
+    /** Turns off all that only workers can do. */
     public SettingsBlock withoutWorkers() {
-        return new SettingsBlock(enabled, observe, budget, warnAt, window, keepAlive, worstStatus, 1, order);
+        return new SettingsBlock(
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        WorkerCount.ONE,
+                        null,
+                        null,
+                        Rate.NONE,
+                        Duration.ZERO,
+                        null)
+                .over(this);
+    }
+
+    /** Whether these settings resolve to some that {@linkplain Settings#needsWorkers need workers}. */
+    boolean needsWorkers() {
+        return resolve(ANY_INTERVAL, new ArrayList<>()).needsWorkers();
     }
 
     public boolean isEnabled() {
@@ -84,7 +121,15 @@ public record SettingsBlock(
                 resolvedKeepAlive,
                 keepAlive == null,
                 worstStatus != null ? worstStatus : worstByMode,
-                workers != null ? workers : 1,
-                order != null ? order : Order.KEY);
+                workers != null ? workers : WorkerCount.ONE,
+                maxWorkers != null ? maxWorkers : DEFAULT_MAX_WORKERS,
+                order,
+                rate == null || rate.isNone() ? null : rate,
+                unlessOff(outage),
+                unlessOff(maxDelay));
+    }
+
+    private static @Nullable Duration unlessOff(@Nullable Duration duration) {
+        return duration == null || duration.isZero() ? null : duration;
     }
 }

@@ -39,11 +39,18 @@ public final class SettingsByListener {
         for (int i = names.size() - 1; i >= 0; i--) {
             merged = override(names.get(i)).over(merged);
         }
-        return merged;
+        return anyEnabled() ? merged : merged.withEnabled(false);
     }
 
+    /** The global {@code enabled=false} is the one setting that no listener's own overrides. */
     public boolean anyEnabled() {
-        return global.isEnabled() || overrides.values().stream().anyMatch(it -> Boolean.TRUE.equals(it.enabled()));
+        return global.isEnabled();
+    }
+
+    /** Whether the global settings or any override ask for workers, a rate or an outage. */
+    public boolean anyNeedsWorkers() {
+        return anyEnabled()
+                && (global.needsWorkers() || overrides.values().stream().anyMatch(SettingsBlock::needsWorkers));
     }
 
     /** Returns the overrides that match none of these listener and group ids. */

@@ -30,7 +30,7 @@ public interface WorkersOwner extends Owner {
             ClientSettings client,
             Ticker ticker,
             List<String> warnings) {
-        if (settings.workers() == 1) {
+        if (!settings.needsWorkers()) {
             return null;
         }
         String whyNot = "a hand-written poll loop calls its own code";
@@ -46,8 +46,7 @@ public interface WorkersOwner extends Owner {
                 whyNot = "they could not be started: " + e;
             }
         }
-        warnings.add("workers=%d is refused, and the listener stays on one thread: %s."
-                .formatted(settings.workers(), whyNot));
+        warnings.add(settings.workersRefused(whyNot));
         return null;
     }
 }
