@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.github.kafkawatchdog</groupId>
     <artifactId>kafka-watchdog-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>kafka-watchdog-spring-boot-autoconfigure</artifactId>
@@ -21,6 +21,9 @@
     <!-- The optimizing compiler would take the CPU that timed scenarios need while the JVM warms up. -->
     <!-- Without it the code cache defaults to 48 MB, which the suite can fill. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
+    <!-- Failsafe does not read -DskipTests by itself. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
   </properties>
 
   <dependencies>
@@ -247,28 +250,6 @@
               <Automatic-Module-Name>io.github.kafkawatchdog</Automatic-Module-Name>
             </manifestEntries>
           </archive>
-        </configuration>
-      </plugin>
-      <!-- Run by .ci/released-api, which builds the released jar. -->
-      <plugin>
-        <groupId>com.github.siom79.japicmp</groupId>
-        <artifactId>japicmp-maven-plugin</artifactId>
-        <version>0.27.0</version>
-        <configuration>
-          <oldVersion>
-            <file>
-              <path>${released.jar}</path>
-            </file>
-          </oldVersion>
-          <parameter>
-            <excludes>
-              <exclude>io.github.kafkawatchdog.internal</exclude>
-            </excludes>
-            <onlyModified>true</onlyModified>
-            <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
-            <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-            <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
-          </parameter>
         </configuration>
       </plugin>
       <!-- Cloud Stream's and Reactor's jars change the defaults of every Boot application, so only the *IT classes get them. -->

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.github.kafkawatchdog</groupId>
     <artifactId>kafka-watchdog-bench</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>kafka-watchdog-bench-peer</artifactId>

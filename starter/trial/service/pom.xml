@@ -29,7 +29,7 @@
     <dependency>
       <groupId>io.github.kafkawatchdog</groupId>
       <artifactId>kafka-watchdog-spring-boot-starter</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -70,30 +70,7 @@ public record ConsumerReport(
             Duration recordCost,
             @Nullable Long backlog,
             Lag lag,
-            @Nullable Workers workers) {
-
-        /**
-         * Creates a report without workers, in which nothing is known of the lag.
-         *
-         * @param dispatch how records are handed out
-         * @param why the reason for that choice
-         * @param phase what the consumer's thread is doing
-         * @param inHand the record being worked on, if any
-         * @param held records taken from the client and not yet handed out
-         * @param recordCost the recent work time a record
-         * @param backlog records waiting, held ones included
-         */
-        public Work(
-                Dispatch dispatch,
-                String why,
-                Phase phase,
-                @Nullable InHand inHand,
-                int held,
-                Duration recordCost,
-                @Nullable Long backlog) {
-            this(dispatch, why, phase, inHand, held, recordCost, backlog, new Lag(null, null, null, null), null);
-        }
-    }
+            @Nullable Workers workers) {}
 
     /**
      * How far behind a consumer is. Each value is null while it is not known; all but the age are measured only while

@@ -9,16 +9,4 @@ package io.github.kafkawatchdog.report;
  *     a missing right and a record that always fails are all there again after a restart.
  * @param advice what to do about it, in one line
  */
-public record Finding(Problem problem, String detail, boolean restartHelps, String advice) {
-
-    /**
-     * Creates a finding whose advice is to read the runbook.
-     *
-     * @param problem what kind it is
-     * @param detail what was measured, and against what limit
-     * @param restartHelps whether restarting the process is likely to cure it
-     */
-    public Finding(Problem problem, String detail, boolean restartHelps) {
-        this(problem, detail, restartHelps, "See " + problem.runbook() + ".");
-    }
-}
+public record Finding(Problem problem, String detail, boolean restartHelps, String advice) {}

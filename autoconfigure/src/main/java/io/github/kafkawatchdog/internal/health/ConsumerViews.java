@@ -7,10 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A consumer as health and the endpoint show it. The released fields {@code why} and {@code uncutGapMs} each have a
- * twin with a clearer name.
- */
+/** A consumer as health and the endpoint show it. */
 final class ConsumerViews {
 
     private ConsumerViews() {}
@@ -45,7 +42,6 @@ final class ConsumerViews {
         return new View()
                 .with("listener", container.listener())
                 .with("reason", container.why())
-                .with("why", container.why())
                 .toMap();
     }
 
@@ -63,11 +59,9 @@ final class ConsumerViews {
                 .millis("warnAtMs", gap.warnAt())
                 .millis("limitMs", gap.limit())
                 .millis("gapWithoutWatchdogMs", gap.uncut())
-                .millis("uncutGapMs", gap.uncut())
                 .with("keptAlive", gap.keptAlive())
                 .label("dispatch", report.work().dispatch())
-                .with("dispatchReason", report.work().why())
-                .with("why", report.work().why());
+                .with("dispatchReason", report.work().why());
     }
 
     private static Map<String, Object> problem(Finding finding, ConsumerReport.Work work) {

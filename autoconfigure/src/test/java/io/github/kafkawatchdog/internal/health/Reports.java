@@ -37,7 +37,15 @@ public final class Reports {
                         Duration.ofSeconds(40),
                         false),
                 new ConsumerReport.Work(
-                        Dispatch.CUT, "a record listener", Phase.LISTENER, new InHand("t", 3, 1207, 1), 7, second, 9L),
+                        Dispatch.CUT,
+                        "a record listener",
+                        Phase.LISTENER,
+                        new InHand("t", 3, 1207, 1),
+                        7,
+                        second,
+                        9L,
+                        new ConsumerReport.Lag(null, null, null, null),
+                        null),
                 new ConsumerReport.Group(
                         GroupState.STABLE, "eager", "m", 1, List.of(new TopicPartition("t", 3)), second),
                 new ConsumerReport.Commits(1, second, Map.of()),

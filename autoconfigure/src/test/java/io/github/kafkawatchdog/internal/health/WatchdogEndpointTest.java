@@ -92,9 +92,7 @@ class WatchdogEndpointTest {
 
         assertThat(consumer)
                 .containsEntry("gapWithoutWatchdogMs", 40_000L)
-                .containsEntry("uncutGapMs", 40_000L)
                 .containsEntry("dispatchReason", "a record listener")
-                .containsEntry("why", "a record listener")
                 .containsEntry(
                         "problems",
                         List.of(Map.of(

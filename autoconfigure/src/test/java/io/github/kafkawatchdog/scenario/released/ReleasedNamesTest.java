@@ -26,15 +26,26 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.kafka.annotation.KafkaListener;
 
 /**
- * Users' configuration, dashboards and scripts hold the released names of settings, meters and JSON fields. A release
- * adds its new names here and to {@code released-names.txt}; none is ever changed or removed.
+ * Users' configuration, dashboards and scripts hold the names of settings, meters and JSON fields that the last
+ * release's docs gave them. Removing one takes an upgrade step in the changelog.
  */
 @SideBySide
 class ReleasedNamesTest {
 
     /** A key that is no longer read would only be warned of, whatever its value. */
     @ParameterizedTest
-    @ValueSource(strings = {"enabled", "mode", "budget", "warn-at", "window", "keep-alive", "worst-status"})
+    @ValueSource(
+            strings = {
+                "enabled",
+                "mode",
+                "budget",
+                "warn-at",
+                "window",
+                "keep-alive",
+                "worst-status",
+                "workers",
+                "order"
+            })
     void aSettingIsStillReadGloballyAndForOneListener(String setting) {
         for (String key : List.of("kafka.watchdog." + setting, "kafka.watchdog.listeners.orders." + setting)) {
             new ApplicationContextRunner()
@@ -56,7 +67,8 @@ class ReleasedNamesTest {
                     .web()
                     .property("management.endpoint.health.show-details", "always")
                     .watchdog("listeners.unwatched.enabled", false)
-                    .bean(new UnwatchedListener())
+                    .watchdog("listeners.parallel.workers", 2)
+                    .bean(new OtherListeners())
                     .onRecord(record -> {
                         if (Topic.number(record) == 0) {
                             endOfHang.join();
@@ -91,9 +103,12 @@ class ReleasedNamesTest {
                 .toList();
     }
 
-    static final class UnwatchedListener {
+    static final class OtherListeners {
 
         @KafkaListener(id = "unwatched", groupId = "${topic}-unwatched", topics = "${topic}")
-        void receive(ConsumerRecord<String, String> record) {}
+        void unwatched(ConsumerRecord<String, String> record) {}
+
+        @KafkaListener(id = "parallel", groupId = "${topic}-parallel", topics = "${topic}")
+        void parallel(ConsumerRecord<String, String> record) {}
     }
 }

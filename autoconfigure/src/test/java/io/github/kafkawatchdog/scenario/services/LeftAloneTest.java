@@ -161,8 +161,8 @@ class LeftAloneTest {
         Wait.until("started", () -> !service.events(ConsumerStartedEvent.class).isEmpty());
 
         assertThat(views(service, "consumers"))
-                .allSatisfy(view ->
-                        assertThat(view).contains("listener=orders", "dispatch=observed", "why=mode is observe"));
+                .allSatisfy(view -> assertThat(view)
+                        .contains("listener=orders", "dispatch=observed", "dispatchReason=mode is observe"));
         assertThat(Logs.containing(scenario.group()))
                 .filteredOn(line -> line.contains("Only observed"))
                 .hasSize(1);
