@@ -15,7 +15,11 @@ import org.jspecify.annotations.Nullable;
  * behind</em> when it has not caught up for a window, its oldest record has waited that quarter, and records arrived
  * faster than it handled them in both halves of that time. A burst makes the backlog grow in one half only, so one that
  * drains is no alarm. The same test is made over all the time since the backlog was lowest, which finds slow growth and
- * bursts that are further apart than a window. The alarm then lasts until the backlog has drained.
+ * bursts that are further apart than a window.
+ *
+ * <p>The alarm ends when the consumer has caught up, or is <em>catching up</em>: its backlog has stayed below its peak
+ * for a quarter of a window, and for twice as long as it ever did before passing one. The fall between two bursts
+ * therefore does not end it.
  *
  * <p>Holds 40 samples at most, and none while the consumer is not busy. Times are in nanoseconds.
  */
@@ -74,6 +78,15 @@ public final class Backlog {
     private @Nullable Trend alarm;
     private boolean caughtUp = true;
 
+    /** The highest sample since the alarm last began or ended. */
+    private Sample peak = new Sample(0, 0, 0);
+
+    /** The longest that the backlog has taken to pass a peak, since the consumer last caught up. */
+    private long longestDip;
+
+    /** Growth before this time raises no alarm, since the consumer has been catching up after it. */
+    private long judgedFrom;
+
     public Backlog(Duration window) {
         this.window = window.toNanos();
     }
@@ -96,21 +109,50 @@ public final class Backlog {
             recent = null;
             caughtUp = sample.waiting() == 0;
             alarm = caughtUp ? null : alarm;
+            longestDip = alarm != null ? longestDip : 0;
+            judgeFrom(sample);
             return;
         }
         add(sample);
         recent = Trend.between(lastAtOrBefore(sample.at - window / 2), sample);
         long little = Math.max(alarm != null ? Math.min(window / 8, DRAINED) : window / 4, 2 * longestCall);
         caughtUp = sample.waiting() <= recent.out * (double) little / 1e9;
+        if (sample.waiting() >= peak.waiting()) {
+            longestDip = Math.max(longestDip, previous.at - peak.at);
+            peak = sample;
+        }
         if (caughtUp) {
             samples.subList(0, samples.size() - 1).clear();
             alarm = null;
+            longestDip = 0;
+            judgeFrom(sample);
+        } else if (alarm != null && isCatchingUp(recent, longestCall)) {
+            alarm = null;
+            judgeFrom(sample);
         } else if (alarm != null) {
             Trend growth = growth();
             alarm = growth != null && recent.in > recent.out ? growth : recent;
         } else if (oldestWait(sample.at) >= window / 4) {
             alarm = growth();
+            peak = alarm != null ? sample : peak;
         }
+    }
+
+    private void judgeFrom(Sample sample) {
+        judgedFrom = sample.at;
+        peak = sample;
+    }
+
+    private boolean isCatchingUp(Trend lately, long longestCall) {
+        long sincePeak = newest().at - peak.at;
+        return sincePeak >= Math.max(window / 4, 2 * Math.max(longestDip, longestCall))
+                && lately.out > lately.in
+                && exceedsNoise(peak.waiting() - lately.to, lately);
+    }
+
+    /** A change by less than an eighth of a window's work is noise. */
+    private boolean exceedsNoise(long records, Trend trend) {
+        return (double) records >= trend.out * (double) window / 8e9;
     }
 
     /** Drops the samples and the alarm: the consumer is not busy, or its backlog can no longer be measured. */
@@ -136,7 +178,7 @@ public final class Backlog {
         return recent;
     }
 
-    /** The latest trend, while the consumer is falling behind or still draining what it fell behind by. */
+    /** The latest trend, from when the consumer falls behind until it is catching up. */
     public synchronized @Nullable Trend fallingBehind() {
         return alarm;
     }
@@ -163,12 +205,14 @@ public final class Backlog {
     private @Nullable Trend growthSince(Sample first) {
         Sample last = newest();
         Sample middle = lastAtOrBefore(first.at + (last.at - first.at) / 2);
-        if (last.at - first.at < window || middle.waiting() <= first.waiting() || last.waiting() <= middle.waiting()) {
+        if (first.at - judgedFrom < 0
+                || last.at - first.at < window
+                || middle.waiting() <= first.waiting()
+                || last.waiting() <= middle.waiting()) {
             return null;
         }
-        // Growth by less than an eighth of a window's work is noise.
         Trend trend = Trend.between(first, last);
-        return (double) (trend.to - trend.from) >= trend.out * (double) window / 8e9 ? trend : null;
+        return exceedsNoise(trend.to - trend.from, trend) ? trend : null;
     }
 
     private void add(Sample sample) {
@@ -206,7 +250,10 @@ public final class Backlog {
     }
 
     private Sample lowest() {
-        return samples.stream().min(Comparator.comparingLong(Sample::waiting)).orElseThrow();
+        return samples.stream()
+                .filter(sample -> sample.at - judgedFrom >= 0)
+                .min(Comparator.comparingLong(Sample::waiting))
+                .orElseThrow();
     }
 
     private Sample newest() {

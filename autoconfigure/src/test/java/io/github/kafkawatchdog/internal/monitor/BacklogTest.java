@@ -49,13 +49,40 @@ class BacklogTest {
     }
 
     @Test
-    void theAllClearWaitsUntilTheBacklogHasDrained() {
+    void theAlarmEndsSoonAfterTheBacklogBeginsToDrainAndTheFiguresStay() {
         run(40, steady(100));
         run(30, steady(0));
 
-        assertThat(backlog.fallingBehind().timeToDrain()).isBetween(Duration.ofSeconds(10), Duration.ofSeconds(11));
+        assertThat(changes).hasSize(2).last().satisfies(at -> assertThat(at).isBetween(42.0, 43.0));
+        assertThat(backlog.recent().timeToDrain()).isBetween(Duration.ofSeconds(10), Duration.ofSeconds(11));
+        assertThat(backlog.oldestWait()).isGreaterThan(30 * SECOND);
         run(20, steady(0));
-        assertThat(changes).hasSize(2).last().satisfies(at -> assertThat(at).isBetween(79.0, 81.0));
+        assertThat(changes).hasSize(2);
+    }
+
+    @Test
+    void aSlowDrainEndsTheAlarmOnce() {
+        run(40, steady(100));
+        run(300, steady(45));
+
+        assertThat(changes).hasSize(2).last().satisfies(at -> assertThat(at).isBetween(50.0, 52.0));
+    }
+
+    @Test
+    void aBacklogThatOnlyStopsGrowingIsStillAnAlarm() {
+        run(40, steady(100));
+        run(300, steady(50));
+
+        assertThat(changes).hasSize(1);
+    }
+
+    @Test
+    void growthAfterAPartialDrainIsANewAlarm() {
+        run(40, steady(100));
+        run(20, steady(0));
+        run(60, steady(60));
+
+        assertThat(changes).hasSize(3).last().satisfies(at -> assertThat(at).isBetween(64.0, 72.0));
     }
 
     @ParameterizedTest

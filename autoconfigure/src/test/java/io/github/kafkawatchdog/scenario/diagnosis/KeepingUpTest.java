@@ -37,7 +37,7 @@ class KeepingUpTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aFeedOfTwiceItsSpeedIsFallingBehindUntilTheBacklogHasDrained(boolean batch) {
+    void aFeedOfTwiceItsSpeedIsFallingBehindUntilItIsCatchingUp(boolean batch) {
         ServiceBuilder builder =
                 scenario.service().consumer("max.poll.records", 50).watchdog("window", "4s");
         Service service = awaitStable(
@@ -62,10 +62,8 @@ class KeepingUpTest {
                 .isGreaterThan(first);
         assertThat(service.metric("kafka_watchdog_backlog_oldest_age_seconds")).isGreaterThan(1);
 
-        Wait.until("the drain to show", () -> report(service).work().lag().timeToDrain() != null);
-        assertThat(report(service).findings().get(0).detail()).contains("will drain in");
         awaitEvent(service, Recovery.class);
-        assertThat(scenario.topic().sent().size() - scenario.ledger().handled()).isLessThanOrEqualTo(150);
+        scenario.finish();
         assertThat(service.events(Warning.class)).hasSize(1);
     }
 
