@@ -13,6 +13,9 @@ sample:
 kafka.watchdog.listeners:
   orders-observed.mode: observe
   orders-workers.workers: 8
+  orders-auto:
+    workers: auto
+    outage: 1m
 
 spring:
   application.name: sample-app

@@ -4,6 +4,7 @@ import { periods, stretches } from './timeline.js';
 const SPAN = 60_000;
 const LABELS = 42; // pixels on the right
 const CEILING = 1.6; // a gap past this share of its limit runs along the top
+const MAX_CAPACITY_SHOWN = 100;
 const CHARACTER = 7; // pixels, at most
 
 /** Maps time and values from 0 to `max` onto a chart as it is laid out now. */
@@ -82,6 +83,25 @@ export function drawBacklog(chart, state) {
     ...rule(scale, top, 'grid', top < 10_000 ? number(top) : top.toLocaleString('en', { notation: 'compact' })),
     ...series(scale, moments, moment => moment.lag, 'lag'),
     ...series(scale, moments, moment => moment.staged || undefined, 'staged'));
+}
+
+export function drawLoad(chart, state) {
+  const moments = visible(state);
+  // A capacity far above the calls would flatten them, so it stays off the chart.
+  const shown = ({ capacity }) => capacity <= MAX_CAPACITY_SHOWN ? capacity : undefined;
+  const peak = Math.max(10, ...moments.map(({ load }) => Math.max(load.calls, load.workers, shown(load) ?? 0)));
+  const top = Math.ceil(peak / 10) * 10;
+  const scale = scales(chart, state.now, top * 1.15);
+  const outages = spans(scale, { ...state, moments: moments.map(({ at, load }) => ({ at, away: load.away })) }, 'away')
+    .filter(({ value }) => value)
+    .map(({ from, width }) => svg('rect', { class: 'area away', x: from, width, height: scale.height }));
+  chart.replaceChildren(
+    backdrop(scale),
+    ...outages,
+    ...rule(scale, top, 'grid', number(top)),
+    ...series(scale, moments, ({ load }) => load.calls, 'calls'),
+    ...series(scale, moments, ({ load }) => shown(load), 'capacity'),
+    ...series(scale, moments, ({ load }) => load.workers, 'workers'));
 }
 
 /** Where each period of one value of `field` lies on the time axis. */

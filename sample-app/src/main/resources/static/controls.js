@@ -7,10 +7,22 @@ const HANG_EFFECTS = {
   observed: 'The shorter hang causes a warning. The longer one evicts its instance.',
   protected: 'The shorter hang causes a warning. The longer one still evicts its instance.',
   workers: 'Health reports the hung call, but the other calls go on and nobody is evicted.',
+  auto: 'Health reports the hung call, but the other calls go on and nobody is evicted.',
   staged: 'The listener is not held up. After 2 s, another thread repeats the call.',
 };
 
+const OUTAGE_EFFECTS = {
+  observed: 'While it is away, one good order after another becomes a dead letter.',
+  protected: 'While it is away, one good order after another becomes a dead letter.',
+  workers: 'While it is away, orders become dead letters, but no faster than on one thread.',
+  auto: 'While it is away, orders wait for up to a minute, and none becomes a dead letter.',
+  staged: 'While it is away, orders wait in the table, and are given up after ten attempts.',
+};
+
 let refusalTimer;
+
+/** The last request for a setting. The next waits for it, so that the server gets them in the order of the clicks. */
+let lastSetting = Promise.resolve();
 
 const buttons = selector => [...document.querySelectorAll(`${selector} button`)];
 
@@ -25,35 +37,62 @@ async function reasonOf(response) {
   return problem.detail ?? `The sample answered with HTTP ${response.status}.`;
 }
 
-/** Has no timeout: a restart waits for the calls in progress, which may be hanging. */
-async function send(button, path) {
-  if (button.ariaDisabled === 'true' || button.ariaBusy === 'true') return;
+/** Has no timeout: Add and Remove wait for the calls in progress, which may be hanging. */
+async function post(path) {
   showRefusal('');
-  button.ariaBusy = 'true';
   try {
-    const response = await fetch(`controls/${path}${button.value}`, { method: 'POST', headers: { 'X-Requested-With': 'page' } });
+    const response = await fetch(`controls/${path}`, { method: 'POST', headers: { 'X-Requested-With': 'page' } });
     if (!response.ok) showRefusal(await reasonOf(response));
   } catch {
     showRefusal('The sample did not answer, so that may not have been done.');
-  } finally {
-    button.ariaBusy = null;
   }
 }
 
-export function wireControls() {
-  const wire = (button, path) => button.addEventListener('click', () => send(button, path));
-  buttons('#strategy').forEach(button => wire(button, 'strategy?name='));
-  buttons('#latency').forEach(button => wire(button, 'latency?millis='));
-  buttons('#hang').forEach(button => wire(button, 'hang?seconds='));
-  wire(byId('add'), 'add');
-  wire(byId('remove'), 'remove');
+function onClick(button, action) {
+  button.addEventListener('click', () => button.ariaDisabled === 'true' || action());
 }
 
-function capacityHelp({ settings: { strategy, latencyMillis, rate, workers, stagingWorkers }, instances }) {
+function wireSetting(group, path) {
+  buttons(group).forEach(button => onClick(button, () => {
+    lastSetting = lastSetting.then(() => post(path + button.value));
+  }));
+}
+
+function wireInstances(id) {
+  const button = byId(id);
+  onClick(button, async () => {
+    if (button.ariaBusy === 'true') return;
+    button.ariaBusy = 'true';
+    await post(id);
+    button.ariaBusy = null;
+  });
+}
+
+export function wireControls() {
+  wireSetting('#strategy', 'strategy?name=');
+  wireSetting('#latency', 'latency?millis=');
+  wireSetting('#capacity', 'capacity?calls=');
+  wireSetting('#away', 'downstream?away=');
+  wireSetting('#hang', 'hang?seconds=');
+  ['add', 'remove'].forEach(wireInstances);
+}
+
+/** Each instance goes on emptying the table after a switch from Staged, beside its listener's own calls. */
+function throughputHelp({ settings: { strategy, latencyMillis, capacity, away, rate, stagingWorkers }, instances, moments }) {
+  if (away) return 'The payment service is away, so no order can be handled.';
   if (latencyMillis === 0) return 'Calls take no time.';
-  const calls = instances.length * ({ workers, staged: stagingWorkers }[strategy] ?? 1);
-  return `With ${plural(calls, 'call')} at a time, ${number(Math.round(calls * 1000 / latencyMillis))} orders a second `
+  const { staged, load } = moments.at(-1);
+  const fromListeners = strategy === 'staged' ? 0 : load.workers ?? instances.length;
+  const fromTable = strategy === 'staged' || staged > 0 ? instances.length * stagingWorkers : 0;
+  const calls = Math.min(capacity, fromListeners + fromTable);
+  const until = fromListeners > 0 && fromTable > 0 ? ' until the table is empty' : '';
+  return `With ${plural(calls, 'call')} at a time${until}, ${number(Math.round(calls * 1000 / latencyMillis))} orders a second `
     + `can be handled. ${number(rate)} arrive.`;
+}
+
+function capacityHelp({ current, moments }) {
+  const { calls, capacity } = moments.at(-1).load;
+  return current && calls > capacity ? `Further calls queue: ${number(calls - capacity)} now.` : 'Further calls queue.';
 }
 
 function hangHelp({ hangs, current, settings }) {
@@ -62,6 +101,12 @@ function hangHelp({ hangs, current, settings }) {
   }
   if (current && hangs.nextMillis > 0) return `The next call will hang for ${hangs.nextMillis / 1000} s.`;
   return HANG_EFFECTS[settings.strategy];
+}
+
+function pendingChange({ answered }) {
+  if (answered && byId('remove').ariaBusy) return 'Removing an instance, once the calls in progress have ended.';
+  if (answered && byId('add').ariaBusy) return 'Adding an instance, once any restart or removal has ended.';
+  return undefined;
 }
 
 function instancesHelp({ instances, settings: { maxInstances } }) {
@@ -75,6 +120,8 @@ export function showControls(state) {
   const press = (id, value) => buttons(id).forEach(button => { button.ariaPressed = button.value === String(value); });
   press('#strategy', settings.strategy);
   press('#latency', settings.latencyMillis);
+  press('#capacity', settings.capacity);
+  press('#away', settings.away);
   buttons('#hang').forEach(button => {
     button.value = Math.round(button.dataset.intervals * settings.intervalMillis / 1000);
     setText(button, `${button.value} s`);
@@ -85,12 +132,19 @@ export function showControls(state) {
 
   setText(byId('workers'), String(settings.workers));
   setText(byId('staging-workers'), String(settings.stagingWorkers));
-  setText(byId('strategy-help'), state.restarting
+  const restarting = state.answered && state.restarting;
+  const pending = pendingChange(state);
+  setText(byId('strategy-about'), document.querySelector('#strategy [aria-pressed=true] > span').textContent);
+  setText(byId('strategy-help'), restarting
     ? `Restarting as ${capitalized(settings.strategy)}, once the calls in progress have ended.`
     : 'A switch restarts the instances one by one.');
-  setText(byId('latency-help'), capacityHelp(state));
+  setText(byId('latency-help'), throughputHelp(state));
+  setText(byId('capacity-help'), capacityHelp(state));
+  setText(byId('away-help'), OUTAGE_EFFECTS[settings.strategy]);
   setText(byId('hang-help'), hangHelp(state));
-  setText(byId('instances-help'), instancesHelp(state));
-  byId('strategy-help').classList.toggle('active', state.restarting);
+  setText(byId('instances-help'), pending ?? instancesHelp(state));
+  byId('strategy-help').classList.toggle('active', restarting);
+  byId('instances-help').classList.toggle('active', Boolean(pending));
+  byId('away-help').classList.toggle('active', settings.away);
   byId('hang-help').classList.toggle('active', state.current && (state.hangs.calls.length > 0 || state.hangs.nextMillis > 0));
 }

@@ -8,6 +8,7 @@ const MEANINGS = {
   'slow-p99': 'A recent batch or call came near the limit, or passed it. This clears by itself once they are quick.',
   'past-limit': 'A batch or a call has taken longer than max.poll.interval.ms.',
   'falling-behind': 'Orders have arrived faster than they were handled. To drain the backlog, calls must be quicker, or more must run at a time.',
+  outage: 'Every call fails, so orders wait for the payment service to come back.',
   stagingTable: 'The table has filled faster than it was emptied. Add an instance, or try a quicker call.',
 };
 

@@ -1,6 +1,6 @@
 // Fetches the state, and decides whether it may be shown as the present one.
 import { byId, setText, timeOfDay } from './dom.js';
-import { drawBacklog, drawHealth, drawStrategies } from './charts.js';
+import { drawBacklog, drawHealth, drawLoad, drawStrategies } from './charts.js';
 import { showControls, wireControls } from './controls.js';
 import { showDepartures, showLanes, showPartitions } from './group.js';
 import { showHealth } from './health.js';
@@ -34,6 +34,7 @@ function show(state) {
   setText(byId('notice'), noticeFor(state));
   [showHealth, showTotals, showControls, showLanes, showPartitions, showDepartures].forEach(part => part(state));
   drawStrategies(byId('strategy-strip'), state);
+  drawLoad(byId('load'), state);
   drawBacklog(byId('backlog'), state);
   drawHealth(byId('health-strip'), state);
 }

@@ -45,11 +45,16 @@ export function showTotals(state) {
   setText(byId('summary'), `${plural(settings.rate, 'order')} a second, ${plural(instances.length, 'instance')}, `
     + `max.poll.interval.ms = ${settings.intervalMillis}`);
   ['handled', 'lost', 'repeated', 'evictions'].forEach(id => showCount(id, count[id]));
+  showCount('given-up', Object.values(count.givenUpUnder).reduce((sum, some) => sum + some, 0));
+  setText(byId('given-up-help'), byStrategy(count.givenUpUnder, 'under') || 'orders given up after failed calls');
   setText(byId('repeated-help'), byStrategy(count.repeatedAfter, 'caused under') || 'extra calls for a handled order');
   setText(byId('evictions-help'), byStrategy(count.evictionsUnder, 'under') || 'times an instance was put out of the group');
   setText(byId('repeats-note'), whyRepeats(count, settings.strategy));
 
   ['lag', 'staged'].forEach(id => showCount(id, moments.at(-1)[id]));
+  const { calls, workers } = moments.at(-1).load;
+  showCount('calls', calls);
+  setText(byId('workers-limit'), workers === null ? 'no' : number(workers));
   const growth = state.current ? backlogGrowth(state) : 0;
   setText(byId('trend'), growth ? `${growth > 0 ? 'growing' : 'draining'} by ${number(Math.abs(growth))} a second` : '');
   byId('trend').classList.toggle('growing', growth > 0);

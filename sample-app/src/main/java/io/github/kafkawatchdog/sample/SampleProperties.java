@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * @param interval the consumers' {@code max.poll.interval.ms}
  * @param orders the backlog that each run of the replay meets
  * @param patience when the replay gives up on a run
- * @param rate how many orders arrive a second when live, and in the replay's runs with a slow downstream
+ * @param rate how many orders arrive a second when live, and in the replay's runs with a slow downstream or an outage
  * @param strategy what the instances start with when live
  */
 @ConfigurationProperties("sample")

@@ -24,7 +24,8 @@ final class LocalBroker implements KafkaConnectionDetails, AutoCloseable {
 
     private final Path directory = Files.createTempDirectory("watchdog-sample");
     private final String address;
-    private final KafkaRaftServer server;
+    private final KafkaConfig config;
+    private KafkaRaftServer server;
 
     LocalBroker() throws Exception {
         String controller;
@@ -41,8 +42,19 @@ final class LocalBroker implements KafkaConnectionDetails, AutoCloseable {
                 .setMetadataLogDirectory(directory.toString())
                 .addDirectory(directory.toString())
                 .run();
-        server = new KafkaRaftServer(KafkaConfig.fromProps(settings(controller), false), Time.SYSTEM);
+        config = KafkaConfig.fromProps(settings(controller), false);
+        start();
+    }
+
+    /** After {@link #stop()}, starts again at the same address and with the same records. */
+    void start() {
+        server = new KafkaRaftServer(config, Time.SYSTEM);
         server.startup();
+    }
+
+    void stop() {
+        server.shutdown();
+        server.awaitShutdown();
     }
 
     private static ServerSocket freePort() throws IOException {
@@ -73,8 +85,7 @@ final class LocalBroker implements KafkaConnectionDetails, AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        server.shutdown();
-        server.awaitShutdown();
+        stop();
         FileSystemUtils.deleteRecursively(directory);
     }
 }

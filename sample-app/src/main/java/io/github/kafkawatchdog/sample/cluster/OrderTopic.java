@@ -30,7 +30,8 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.springframework.kafka.core.KafkaOperations;
 
 /**
- * A topic that is created for one run and deleted afterwards, and the broker's view of the group that reads it.
+ * A topic that is created for one run and deleted afterwards, with its dead-letter topic, and the broker's view of the
+ * group that reads it.
  * Order {@code n} is stored in partition {@code n % 6} at offset {@code n / 6}, so the committed offsets tell which
  * orders are committed.
  */
@@ -57,11 +58,16 @@ public final class OrderTopic implements AutoCloseable {
         this.admin = admin;
         this.kafka = kafka;
         NewTopic topic = new NewTopic(name, Optional.of(PARTITIONS), Optional.empty());
-        await(admin.createTopics(List.of(topic)).all(), "create a topic");
+        NewTopic deadLetters = new NewTopic(deadLetterName(), Optional.of(1), Optional.empty());
+        await(admin.createTopics(List.of(topic, deadLetters)).all(), "create a topic");
     }
 
     public String name() {
         return name;
+    }
+
+    public String deadLetterName() {
+        return name + "-dlt";
     }
 
     public int placed() {
@@ -139,7 +145,7 @@ public final class OrderTopic implements AutoCloseable {
 
     @Override
     public void close() {
-        await(admin.deleteTopics(List.of(name)).all(), "delete the topic " + name);
+        await(admin.deleteTopics(List.of(name, deadLetterName())).all(), "delete the topic " + name);
     }
 
     private static <T> T await(Future<T> future, String what) {

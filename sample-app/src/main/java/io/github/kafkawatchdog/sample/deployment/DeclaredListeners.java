@@ -23,6 +23,11 @@ class DeclaredListeners {
         return neverStarted(Strategy.WORKERS);
     }
 
+    @Bean
+    OrderListener autoListener() {
+        return neverStarted(Strategy.AUTO);
+    }
+
     private static OrderListener neverStarted(Strategy strategy) {
         return new OrderListener(new Subscription(strategy.listener(), OrderTopic.GROUP, "none"), order -> {
             throw new IllegalStateException("This listener only declares its id");

@@ -2,6 +2,9 @@ package io.github.kafkawatchdog.sample.deployment;
 
 import io.github.kafkawatchdog.sample.cluster.OrderTopic;
 import io.github.kafkawatchdog.sample.orders.ChargeLog;
+import io.github.kafkawatchdog.sample.orders.DeadLetters;
+import io.github.kafkawatchdog.sample.orders.Downstream;
+import io.github.kafkawatchdog.sample.orders.Order;
 import io.github.kafkawatchdog.sample.orders.OrderListener;
 import io.github.kafkawatchdog.sample.orders.SlowDownstream;
 import io.github.kafkawatchdog.sample.orders.Subscription;
@@ -13,23 +16,28 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.kafka.core.KafkaOperations;
 
 /** A topic, a downstream, and the instances of the service between them. Changes take the lock; reading does not. */
 public final class Deployment {
 
     public static final int MAX_INSTANCES = OrderTopic.PARTITIONS;
 
+    /** How often a listener that calls the downstream tries an order, before it becomes a dead letter. */
+    public static final int ATTEMPTS = 3;
+
     private final NavigableMap<String, Instance> instances = new ConcurrentSkipListMap<>();
     private final ChargeLog charges = new ChargeLog();
+    private final DeadLetters deadLetters = new DeadLetters();
     private final OrderTopic topic;
+    private final ErrorHandlers errorHandlers;
     private final ListenerContainers containers;
     private final StagingTable table;
     private final SlowDownstream downstream;
     private volatile Strategy strategy;
-    private volatile boolean restarting;
     private volatile boolean closed;
 
     /** Thrown for a change that the deployment does not allow in its present state. */
@@ -41,12 +49,14 @@ public final class Deployment {
 
     Deployment(
             OrderTopic topic,
+            KafkaOperations<String, Order> kafka,
             ListenerContainers containers,
             StagingTable table,
             Strategy strategy,
             Duration latency,
             Clock clock) {
         this.topic = topic;
+        this.errorHandlers = new ErrorHandlers(kafka, topic.deadLetterName(), deadLetters);
         this.containers = containers;
         this.table = table;
         this.strategy = strategy;
@@ -80,41 +90,58 @@ public final class Deployment {
         return instances.lastEntry().getValue();
     }
 
-    /** Restarts the instances one by one with another strategy, as a rolling deploy would. */
-    public synchronized void restartAs(Strategy next) throws InterruptedException {
-        if (next == strategy) {
-            return;
-        }
-        restarting = true;
+    /** Sets the strategy that instances start with from now on. It never waits, so the last choice always wins. */
+    public void choose(Strategy next) {
         strategy = next;
-        try {
-            for (Map.Entry<String, Instance> old : new TreeMap<>(instances).entrySet()) {
-                old.getValue().stop();
-                start(old.getKey());
-            }
-        } finally {
-            restarting = false;
+    }
+
+    /** Restarts the instances one by one, as a rolling deploy would, until all have the chosen strategy. */
+    public synchronized void restartOutdated() throws InterruptedException {
+        for (Map.Entry<String, Instance> old = firstOutdated(); old != null; old = firstOutdated()) {
+            old.getValue().stop();
+            start(old.getKey());
         }
+    }
+
+    private Map.@Nullable Entry<String, Instance> firstOutdated() {
+        return instances.entrySet().stream()
+                .filter(instance -> instance.getValue().strategy() != strategy)
+                .findFirst()
+                .orElse(null);
     }
 
     private void start(String name) {
         if (closed) {
             throw new RefusedException("The sample is shutting down");
         }
-        Subscription subscription = new Subscription(strategy.listener(), OrderTopic.GROUP, topic.name());
-        Object listener = strategy == Strategy.STAGED
+        Strategy chosen = strategy;
+        Subscription subscription = new Subscription(chosen.listener(), OrderTopic.GROUP, topic.name());
+        Object listener = chosen == Strategy.STAGED
                 ? new StagingListener(subscription, table)
-                : new OrderListener(subscription, downstream.clientFor(name, strategy.label()));
+                : new OrderListener(subscription, client(name, chosen));
         Instance instance = new Instance(
-                containers.create(listener, subscription.listener(), name),
-                new StagingWorkers(name, table, downstream.clientFor(name, Strategy.STAGED.label())));
+                chosen,
+                containers.create(listener, subscription.listener(), name, errorHandlers.create(chosen)),
+                new StagingWorkers(name, table, client(name, Strategy.STAGED)));
         instances.put(name, instance);
         instance.start();
     }
 
+    private Downstream client(String instance, Strategy caller) {
+        Downstream client = downstream.clientFor(instance, caller.label());
+        return order -> {
+            try {
+                client.charge(order);
+            } catch (SlowDownstream.AwayException e) {
+                deadLetters.callFailed(caller.label());
+                throw e;
+            }
+        };
+    }
+
     /** Asks the broker for the group's offsets, and checks them for lost orders. */
     public Audit audit() {
-        return Audit.of(topic.group(), table.unsettled(), charges);
+        return Audit.of(topic.group(), table.unsettled(), charges, deadLetters);
     }
 
     /** Stops the instances and deletes the topic. */
@@ -156,7 +183,7 @@ public final class Deployment {
     }
 
     public boolean isRestarting() {
-        return restarting;
+        return firstOutdated() != null;
     }
 
     public OrderTopic topic() {
@@ -169,6 +196,10 @@ public final class Deployment {
 
     public ChargeLog charges() {
         return charges;
+    }
+
+    public DeadLetters deadLetters() {
+        return deadLetters;
     }
 
     public StagingTable table() {

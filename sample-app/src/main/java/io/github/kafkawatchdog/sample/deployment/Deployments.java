@@ -43,8 +43,8 @@ public class Deployments {
         if (current != null && !current.isClosed()) {
             throw new IllegalStateException("Another deployment is still open");
         }
-        Deployment deployment =
-                new Deployment(new OrderTopic(admin, kafka), containers, table, strategy, properties.latency(), clock);
+        Deployment deployment = new Deployment(
+                new OrderTopic(admin, kafka), kafka, containers, table, strategy, properties.latency(), clock);
         current = deployment;
         for (int i = 0; i < properties.instances(); i++) {
             deployment.add();

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /** One instance of the service. It has staging workers under any strategy, so that the table drains after a switch. */
-record Instance(MessageListenerContainer container, StagingWorkers stagingWorkers) {
+record Instance(Strategy strategy, MessageListenerContainer container, StagingWorkers stagingWorkers) {
 
     void start() {
         container.start();

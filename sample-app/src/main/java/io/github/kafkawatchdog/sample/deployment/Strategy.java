@@ -15,6 +15,9 @@ public enum Strategy {
     /** The same listener, which the watchdog's {@code workers} setting runs on several threads. */
     WORKERS("orders-workers"),
 
+    /** The same listener, with {@code workers: auto} and an {@code outage} for which the watchdog waits. */
+    AUTO("orders-auto"),
+
     /** Another listener writes each order to a table, and the sample's own threads call the downstream from there. */
     STAGED("orders-staged");
 

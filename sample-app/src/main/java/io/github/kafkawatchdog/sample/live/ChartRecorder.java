@@ -3,7 +3,9 @@ package io.github.kafkawatchdog.sample.live;
 import io.github.kafkawatchdog.sample.deployment.Audit;
 import io.github.kafkawatchdog.sample.deployment.Deployment;
 import io.github.kafkawatchdog.sample.live.PageState.HealthProblem;
+import io.github.kafkawatchdog.sample.live.PageState.Load;
 import io.github.kafkawatchdog.sample.live.PageState.Moment;
+import io.github.kafkawatchdog.sample.orders.SlowDownstream;
 import io.github.kafkawatchdog.sample.staging.StagingTable.State;
 import java.time.Clock;
 import java.time.Duration;
@@ -57,12 +59,14 @@ final class ChartRecorder {
         long at = clock.millis();
         HealthReader.Snapshot now = health.read();
         Audit audit = recentAudit();
+        SlowDownstream downstream = deployment.downstream();
         Moment moment = new Moment(
                 at,
                 deployment.isRestarting() ? "restarting" : deployment.strategy().label(),
                 now.status(),
                 audit == null ? null : audit.group().lag(),
                 deployment.table().count(State.WAITING),
+                new Load(health.workers(), downstream.calls(), downstream.capacity(), downstream.isAway()),
                 now.readings());
         synchronized (this) {
             if (moments.size() == MAX_MOMENTS) {

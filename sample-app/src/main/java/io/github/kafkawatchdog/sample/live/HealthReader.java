@@ -6,12 +6,15 @@ import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.GroupState;
 import io.github.kafkawatchdog.sample.live.PageState.HealthProblem;
 import io.github.kafkawatchdog.sample.live.PageState.Reading;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.health.actuate.endpoint.CompositeHealthDescriptor;
 import org.springframework.boot.health.actuate.endpoint.HealthDescriptor;
 import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
@@ -19,19 +22,21 @@ import org.springframework.boot.health.actuate.endpoint.IndicatedHealthDescripto
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.stereotype.Component;
 
-/** Reads the service's health, and the reasons for it, from Boot's endpoint and the watchdog's public bean. */
+/** Reads the service's health, and the reasons for it, from Boot's endpoint and the watchdog's bean and meters. */
 @Component
 class HealthReader {
 
     private final KafkaWatchdog watchdog;
     private final HealthEndpoint endpoint;
+    private final MeterRegistry meters;
 
     /** The status of {@code /actuator/health}, the reasons for it, and the watchdog's reading of each instance. */
     record Snapshot(String status, List<HealthProblem> problems, Map<String, Reading> readings) {}
 
-    HealthReader(KafkaWatchdog watchdog, HealthEndpoint endpoint) {
+    HealthReader(KafkaWatchdog watchdog, HealthEndpoint endpoint, MeterRegistry meters) {
         this.watchdog = watchdog;
         this.endpoint = endpoint;
+        this.meters = meters;
     }
 
     Snapshot read() {
@@ -55,6 +60,17 @@ class HealthReader {
                     });
         }
         return new Snapshot(health.getStatus().getCode(), problems, readings);
+    }
+
+    /** The number of workers in force, over all instances; null if none has workers. */
+    @Nullable
+    Integer workers() {
+        return meters.find("kafka.watchdog.workers.limit").gauges().stream()
+                .map(Gauge::value)
+                .filter(Double::isFinite)
+                .map(Double::intValue)
+                .reduce(Integer::sum)
+                .orElse(null);
     }
 
     private static String detail(HealthDescriptor contributor) {

@@ -44,6 +44,19 @@ class LiveController {
         live.deployment().downstream().latency(Duration.ofMillis(millis));
     }
 
+    @PostMapping("/controls/capacity")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void capacity(@RequestParam int calls) {
+        check("calls", calls, 1, SlowDownstream.MAX_CAPACITY);
+        live.deployment().downstream().capacity(calls);
+    }
+
+    @PostMapping("/controls/downstream")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void downstream(@RequestParam boolean away) {
+        live.deployment().downstream().away(away);
+    }
+
     @PostMapping("/controls/hang")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void hang(@RequestParam int seconds) {
@@ -65,12 +78,12 @@ class LiveController {
 
     @PostMapping("/controls/strategy")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void strategy(@RequestParam String name) throws InterruptedException {
+    void strategy(@RequestParam String name) {
         Strategy strategy = Arrays.stream(Strategy.values())
                 .filter(candidate -> candidate.label().equalsIgnoreCase(name))
                 .findFirst()
-                .orElseThrow(() -> badRequest("name must be observed, protected, workers or staged"));
-        live.deployment().restartAs(strategy);
+                .orElseThrow(() -> badRequest("name must be observed, protected, workers, auto or staged"));
+        live.deployment().choose(strategy);
     }
 
     @ExceptionHandler

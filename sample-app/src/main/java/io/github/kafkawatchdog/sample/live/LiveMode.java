@@ -5,12 +5,16 @@ import io.github.kafkawatchdog.sample.SampleProperties;
 import io.github.kafkawatchdog.sample.deployment.Audit;
 import io.github.kafkawatchdog.sample.deployment.Deployment;
 import io.github.kafkawatchdog.sample.deployment.Deployments;
+import io.github.kafkawatchdog.sample.deployment.Strategy;
 import io.github.kafkawatchdog.sample.orders.ChargeLog;
 import io.github.kafkawatchdog.sample.orders.SlowDownstream;
+import io.github.kafkawatchdog.sample.staging.StagingTable.State;
 import io.github.kafkawatchdog.sample.staging.StagingWorkers;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Value;
@@ -60,7 +64,7 @@ public class LiveMode {
 
         ThreadPoolTaskScheduler timers = new ThreadPoolTaskScheduler();
         timers.setThreadNamePrefix("live-");
-        timers.setPoolSize(3);
+        timers.setPoolSize(4);
         timers.setWaitForTasksToCompleteOnShutdown(true);
         timers.setAwaitTerminationSeconds(5);
         timers.initialize();
@@ -69,10 +73,19 @@ public class LiveMode {
         timers.scheduleWithFixedDelay(recorder::recordMoment, ChartRecorder.PERIOD);
         timers.scheduleWithFixedDelay(recorder::askBroker, Duration.ofMillis(400));
         timers.scheduleWithFixedDelay(deployment.table()::purge, Duration.ofMinutes(1));
+        timers.scheduleWithFixedDelay(() -> restartOutdated(deployment), Duration.ofMillis(100));
         AtomicLong sends = new AtomicLong();
         timers.scheduleAtFixedRate(
                 () -> deployment.topic().place(ordersIn(sends.getAndIncrement())),
                 Duration.ofSeconds(1).dividedBy(SENDS_A_SECOND));
+    }
+
+    private static void restartOutdated(Deployment deployment) {
+        try {
+            deployment.restartOutdated();
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Rounds the running total and not each send, so that any rate comes out exact. */
@@ -96,12 +109,14 @@ public class LiveMode {
         Running stopping = running;
         if (stopping != null) {
             running = null;
+            // A restart on one of the timers may be waiting for a hung call.
+            stopping.deployment().downstream().endDelays();
             stopping.timers().shutdown();
             stopping.deployment().close();
         }
     }
 
-    Deployment deployment() {
+    public Deployment deployment() {
         return requireRunning().deployment();
     }
 
@@ -118,6 +133,8 @@ public class LiveMode {
                 new PageState.Settings(
                         deployment.strategy().label(),
                         downstream.latency().toMillis(),
+                        downstream.capacity(),
+                        downstream.isAway(),
                         properties.interval().toMillis(),
                         properties.rate(),
                         Deployment.MAX_INSTANCES,
@@ -129,7 +146,8 @@ public class LiveMode {
                         departures.evictions(),
                         audit == null ? null : audit.lost(),
                         charges.repeatedAfter(),
-                        departures.evictionsUnder()),
+                        departures.evictionsUnder(),
+                        givenUpUnder(deployment)),
                 deployment.instances(),
                 deployment.isRestarting(),
                 new PageState.Hangs(downstream.nextHangMillis(), downstream.hungCalls()),
@@ -138,6 +156,13 @@ public class LiveMode {
                 charts.problems(),
                 charts.moments(),
                 departures.rows());
+    }
+
+    private static Map<String, Integer> givenUpUnder(Deployment deployment) {
+        Map<String, Integer> givenUp = new HashMap<>(deployment.deadLetters().byStrategy());
+        givenUp.computeIfPresent(
+                Strategy.STAGED.label(), (staged, none) -> deployment.table().count(State.PARKED));
+        return givenUp;
     }
 
     private Running requireRunning() {

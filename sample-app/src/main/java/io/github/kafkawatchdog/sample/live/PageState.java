@@ -33,6 +33,8 @@ record PageState(
     record Settings(
             String strategy,
             long latencyMillis,
+            int capacity,
+            boolean away,
             long intervalMillis,
             int rate,
             int maxInstances,
@@ -45,6 +47,7 @@ record PageState(
      * @param lost null while the broker does not answer, since the check needs its offsets
      * @param repeatedAfter the repeats, by the strategy under which the order was handled before
      * @param evictionsUnder the evictions, by the strategy of the evicted instance
+     * @param givenUpUnder the dead letters of each strategy under which a call has failed; for staged, the parked rows
      */
     record Count(
             int handled,
@@ -52,7 +55,8 @@ record PageState(
             int evictions,
             @Nullable Long lost,
             Map<String, Long> repeatedAfter,
-            Map<String, Integer> evictionsUnder) {}
+            Map<String, Integer> evictionsUnder,
+            Map<String, Integer> givenUpUnder) {}
 
     /** How long the next call will hang, or zero, and the calls that are hanging now. */
     record Hangs(long nextMillis, List<HungCall> calls) {}
@@ -79,7 +83,17 @@ record PageState(
             String health,
             @Nullable Long lag,
             int staged,
+            Load load,
             Map<String, Reading> readings) {}
+
+    /**
+     * The load on the downstream.
+     *
+     * @param workers the number of workers in force, over all instances; null if none has workers
+     * @param calls the calls that the downstream serves or has queued
+     * @param capacity how many calls it serves at once
+     */
+    record Load(@Nullable Integer workers, int calls, int capacity, boolean away) {}
 
     /** What the watchdog says of one instance. The gaps and {@code warnAt} are shares of {@code limitMillis}. */
     record Reading(

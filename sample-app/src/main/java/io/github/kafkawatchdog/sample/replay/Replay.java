@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
 import org.springframework.stereotype.Component;
 
-/** Gives each run the same backlog, prints its progress, and ends with a table of the outcomes. */
+/** Plays each run, prints its progress, and ends with a table of the outcomes. */
 @Component
 public class Replay {
 
@@ -51,6 +51,9 @@ public class Replay {
         out.printf(
                 "+ slow: a call takes %d ms, and %d more orders arrive each second until the backlog is cleared.%n",
                 properties.slowLatency().toMillis(), properties.rate());
+        out.printf(
+                "+ outage: %d orders arrive each second, and every call fails for %d s. An order gets %d attempts.%n",
+                properties.rate(), Outage.LENGTH.toSeconds(), Deployment.ATTEMPTS);
     }
 
     Outcome play(Run run, Duration patience, PrintStream out) throws InterruptedException {
@@ -86,18 +89,19 @@ public class Replay {
 
     private Outcome follow(Run run, Deployment deployment, Duration patience, PrintStream out)
             throws InterruptedException {
-        RunInProgress progress =
-                new RunInProgress(run, deployment, properties.orders(), run.isSlow() ? properties.rate() : 0);
+        RunInProgress progress = new RunInProgress(run, deployment, properties);
         boolean killDue = run == Run.STAGED_KILL;
         long printAt = PRINT_EVERY_SECONDS;
         while (true) {
-            progress.placeNewOrders();
+            progress.advance();
             String status = health.health().getStatus().getCode();
             Outcome outcome = progress.measure(status);
             boolean over = outcome.finished() || outcome.elapsed().compareTo(patience) >= 0;
             if (over || outcome.elapsed().toSeconds() >= printAt) {
                 printAt += PRINT_EVERY_SECONDS;
-                out.printf("%s  %s%n", outcome.progress(), status);
+                out.printf(
+                        "%s  %s%s%n",
+                        outcome.progress(), status, deployment.downstream().isAway() ? "  (downstream away)" : "");
             }
             if (over) {
                 return outcome;

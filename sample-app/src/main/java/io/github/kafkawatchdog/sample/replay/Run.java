@@ -10,7 +10,10 @@ enum Run {
     STAGED("staged", Strategy.STAGED, "the listener writes to a table, and the service's own threads make the calls"),
     STAGED_KILL("staged + kill", Strategy.STAGED, "the same, but one instance is killed halfway"),
     PROTECTED_SLOW("protected + slow", Strategy.PROTECTED, "the downstream stays slow, and orders keep arriving"),
-    WORKERS_SLOW("workers + slow", Strategy.WORKERS, "the same load, with 'workers' set");
+    WORKERS_SLOW("workers + slow", Strategy.WORKERS, "the same load, with 'workers' set"),
+    OBSERVED_OUTAGE(
+            "observed + outage", Strategy.OBSERVED, "orders arrive steadily, and the downstream goes away for a while"),
+    AUTO_OUTAGE("auto + outage", Strategy.AUTO, "the same outage, with 'workers: auto' and 'outage: 1m'");
 
     final String label;
     final Strategy strategy;
@@ -25,5 +28,10 @@ enum Run {
     /** Whether calls take {@code sample.slow-latency}, and new orders arrive until the backlog is cleared. */
     boolean isSlow() {
         return this == PROTECTED_SLOW || this == WORKERS_SLOW;
+    }
+
+    /** Whether the run starts with no backlog, and meets an {@link Outage}. */
+    boolean hasOutage() {
+        return this == OBSERVED_OUTAGE || this == AUTO_OUTAGE;
     }
 }

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.sample.replay;
 
+import io.github.kafkawatchdog.sample.SampleProperties;
 import io.github.kafkawatchdog.sample.cluster.GroupSnapshot;
 import io.github.kafkawatchdog.sample.deployment.Audit;
 import io.github.kafkawatchdog.sample.deployment.Deployment;
@@ -24,24 +25,30 @@ final class RunInProgress {
     private final long start;
     private int rate;
 
-    /** Places a backlog of {@code orders}. After it, {@code rate} orders arrive a second until it is cleared. */
-    RunInProgress(Run run, Deployment deployment, int orders, int rate) {
+    /** Places the run's backlog, if it has one. */
+    RunInProgress(Run run, Deployment deployment, SampleProperties properties) {
         this.run = run;
         this.deployment = deployment;
-        this.orders = orders;
-        this.rate = rate;
+        this.orders = run.hasOutage() ? 0 : properties.orders();
+        this.rate = run.hasOutage() || run.isSlow() ? properties.rate() : 0;
         this.membersSeen = new HashMap<>(deployment.topic().group().members());
         deployment.topic().place(orders);
         this.start = System.nanoTime();
     }
 
-    /** The backlog counts as cleared when it is less than one second of new orders. Then no more arrive. */
-    void placeNewOrders() {
+    /** Places the orders that are due, and starts or ends the outage. */
+    void advance() {
+        Duration elapsed = elapsed();
+        deployment.downstream().away(run.hasOutage() && Outage.isOn(elapsed));
         int placed = deployment.topic().placed();
-        if (placed - deployment.charges().totals().handled() < rate) {
+        // A backlog counts as cleared when it is less than one second of new orders.
+        boolean enough = run.hasOutage()
+                ? elapsed.compareTo(Outage.LAST_ORDER) >= 0
+                : placed - deployment.charges().totals().handled() < rate;
+        if (enough) {
             rate = 0;
         }
-        long due = orders + rate * elapsed().toMillis() / 1000;
+        long due = orders + rate * elapsed.toMillis() / 1000;
         if (due > placed) {
             deployment.topic().place((int) (due - placed));
         }
@@ -58,9 +65,11 @@ final class RunInProgress {
                 evictions(audit.group()),
                 totals.handled(),
                 totals.repeated(),
+                deployment.deadLetters().count(),
                 audit.lost(),
                 audit.group().committed(),
                 backlog,
+                backlog == 0 && rate == 0,
                 elapsed,
                 strip.toString());
     }

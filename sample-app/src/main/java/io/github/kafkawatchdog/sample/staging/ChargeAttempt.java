@@ -24,7 +24,7 @@ record ChargeAttempt(StagingTable table, Downstream downstream) {
         try {
             downstream.charge(claim.order());
         } catch (RuntimeException e) {
-            log.warn(
+            log.debug(
                     "Attempt {} at order {} failed: {}",
                     claim.attempt(),
                     claim.order().id(),

@@ -8,6 +8,7 @@ import io.github.kafkawatchdog.sample.live.CannedSample;
 import io.github.kafkawatchdog.sample.live.CannedSample.Answer;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -203,7 +204,7 @@ class LivePageStatesTest {
         assertThat(page.<Boolean>each("html", "node.scrollWidth <= node.clientWidth"))
                 .containsExactly(true);
         assertThat(page.<Number>each(".backdrop", "node.width.baseVal.value"))
-                .hasSize(5)
+                .hasSize(6)
                 .allMatch(chart -> chart.intValue() >= Math.min(width - 110, 380));
         List<List<Number>> labels =
                 page.each("#health-strip text", "(box => [box.left, box.right])(node.getBoundingClientRect())");
@@ -213,6 +214,61 @@ class LivePageStatesTest {
                         .toList())
                 .hasSizeGreaterThanOrEqualTo(6)
                 .isSorted();
+    }
+
+    @Test
+    void aRestartIsNoLongerAnnouncedOnceTheServerHasGone() {
+        sample.restarting = true;
+        until(() -> assertThat(page.text("#strategy-help")).startsWith("Restarting as"));
+
+        sample.close();
+
+        until(() -> assertThat(page.text("#strategy-help")).doesNotContain("Restarting"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            protected |    |  0 | 1000 | With 3 calls at a time, 150 orders
+            protected |    | 35 | 1000 | With 27 calls at a time until the table is empty, 1,350 orders
+            staged    |    | 35 | 1000 | With 24 calls at a time, 1,200 orders
+            auto      | 14 |  0 | 1000 | With 14 calls at a time, 700 orders
+            auto      | 14 |  0 |    6 | With 6 calls at a time, 300 orders
+            """)
+    void theThroughputCountsEveryCallerUpToTheCapacity(
+            String strategy, Integer workers, int staged, int capacity, String line) {
+        sample.strategy = strategy;
+        sample.workers = workers;
+        sample.stagedASecond = staged;
+        sample.capacity = capacity;
+
+        until(() -> assertThat(page.text("#latency-help")).startsWith(line));
+    }
+
+    @Test
+    void anOutageIsDrawnAndEachModesDeadLettersAreListed() {
+        sample.workers = 14;
+        sample.capacity = 12;
+        sample.away = true;
+        sample.givenUpUnder = Map.of("observed", 17, "auto", 0);
+
+        until(() -> assertThat(page.text("#given-up-help")).isEqualTo("17 under Observed\n0 under Auto"));
+        assertThat(page.texts("#given-up, #calls, #workers-limit")).containsExactly("17", "9", "14");
+        assertThat(page.texts("#load .away, #load .line.workers, #load .line.capacity"))
+                .hasSize(3);
+    }
+
+    @Test
+    void onAPhoneTheControlsAreInViewBesideEachChartAndAllTargetsAreLarge() throws IOException {
+        for (String chart : List.of("#lanes svg", "#backlog", "#load")) {
+            assertThat(page.<Boolean>run("""
+                    const chart = document.querySelector(arguments[0]);
+                    chart.scrollIntoView({ block: 'center' });
+                    const controls = document.getElementById('controls').getBoundingClientRect();
+                    return chart.getBoundingClientRect().bottom <= controls.top && controls.bottom <= innerHeight;""", chart)).as(chart).isTrue();
+        }
+        assertThat(page.<Number>each("header a, #controls button", "node.offsetHeight"))
+                .allMatch(height -> height.intValue() >= 44);
+        page.screenshot("live-page-phone.png");
     }
 
     private static List<String> healthStrip() {

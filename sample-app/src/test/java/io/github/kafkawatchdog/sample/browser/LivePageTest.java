@@ -43,7 +43,7 @@ class LivePageTest {
     void open() {
         page = new Browser();
         live.start();
-        page.resize(1360, 990, 1.5);
+        page.resize(1360, 1180, 1.5);
         page.open("http://localhost:" + port + "/");
     }
 
@@ -54,24 +54,59 @@ class LivePageTest {
     }
 
     @Test
-    void thePageShowsWhatHappens() throws IOException {
+    void autoFollowsTheCapacityAndWaitsOutAnOutageThatCostsStockGoodOrders() throws IOException {
+        awaitStart();
+        choose("#away [value=true]");
+        until(() -> assertThat(page.number("#given-up")).isGreaterThan(10));
+        choose("#away [value=false]");
+
+        choose("#strategy [value=auto]");
+        choose("#latency [value='300']");
+        choose("#capacity [value='12']");
+        until(() -> assertThat(page.number("#workers-limit")).isBetween(11, 24));
+        choose("#capacity [value='6']");
+        until(() -> assertThat(page.number("#workers-limit")).isBetween(5, 10));
+        choose("#capacity [value='24']");
+        until(() -> assertThat(page.number("#workers-limit")).isBetween(22, 48));
+
+        choose("#away [value=true]");
+        until(() -> assertThat(page.text("#problems")).contains("outage", "Every call fails"));
+        int backlog = page.number("#lag");
+        until(() -> assertThat(page.number("#lag")).isGreaterThan(backlog + 300));
+        choose("#latency [value='150']");
+        choose("#away [value=false]");
+        until(() -> assertThat(page.text("#trend")).startsWith("draining"));
+        until(() -> assertThat(page.text("#health")).isEqualTo("UP"));
+
+        assertThat(page.text("#given-up-help")).matches("\\d+ under Observed\n0 under Auto");
+        page.click("h1"); // Takes the pointer off the buttons.
+        page.screenshot("live-page.png");
+        assertNothingWasLostOrMiscounted();
+    }
+
+    private void awaitStart() {
         until(() ->
                 assertThat(page.texts("#partitions [data-owner]")).contains("instance-1", "instance-2", "instance-3"));
         until(() -> assertThat(page.texts(".badge")).containsExactly("UP", "UP", "UP", "UP"));
         until(() -> assertThat(page.number("#handled")).isGreaterThan(400));
         page.run(CHECK_EVERY_REFRESH);
+    }
 
+    @Test
+    void protectionStopsEvictionsAndWorkersDrainTheBacklog() {
+        awaitStart();
         aSlowDownstreamEvictsObservedInstances();
         protectionStopsTheEvictionsButNotTheAlarm();
         workersDrainTheBacklog();
-        page.click("h1"); // Takes the pointer off the buttons.
-        page.screenshot("live-page.png");
 
         aHungWorkerCostsNoMembership();
         instancesAreAddedAndRemoved();
         aGrowingStagingTableDegradesHealth();
         aHungCallTakesHealthDownAndBack();
+        assertNothingWasLostOrMiscounted();
+    }
 
+    private void assertNothingWasLostOrMiscounted() {
         assertThat(page.<List<String>>run("return miscounts")).isEmpty();
         // A question mark is shown while the broker is slow to answer.
         assertThat(page.<List<String>>run("return [...lostValues]"))
@@ -162,7 +197,7 @@ class LivePageTest {
 
     private void choose(String button) {
         page.click(button);
-        until(() -> assertThat(page.texts(button + "[aria-pressed=true]:not([aria-busy])"))
-                .hasSize(1));
+        until(() -> assertThat(page.texts(button + "[aria-pressed=true]")).hasSize(1));
+        until(() -> assertThat(page.text("#strategy-help")).doesNotContain("Restarting"));
     }
 }

@@ -51,6 +51,11 @@ public final class CannedSample implements AutoCloseable {
     public volatile long lost;
     public volatile int evictions;
     public volatile int stagedASecond;
+    public volatile boolean restarting;
+    public volatile int capacity = 1000;
+    public volatile boolean away;
+    public volatile Integer workers;
+    public volatile Map<String, Integer> givenUpUnder = Map.of();
 
     /** The reason with which each control is refused, or null. */
     public volatile String refusal;
@@ -134,10 +139,11 @@ public final class CannedSample implements AutoCloseable {
         Map<String, Integer> evictionsUnder = evictions > 0 ? Map.of("observed", evictions) : Map.of();
         return new PageState(
                 now,
-                new PageState.Settings(strategy, 20, intervalMillis, 60, 6, 8, 8),
-                new PageState.Count(600, 0, evictions, brokerAnswers ? lost : null, Map.of(), evictionsUnder),
+                new PageState.Settings(strategy, 20, capacity, away, intervalMillis, 60, 6, 8, 8),
+                new PageState.Count(
+                        600, 0, evictions, brokerAnswers ? lost : null, Map.of(), evictionsUnder, givenUpUnder),
                 names,
-                false,
+                restarting,
                 new PageState.Hangs(0, List.of()),
                 rebalancing,
                 partitions,
@@ -154,7 +160,14 @@ public final class CannedSample implements AutoCloseable {
         for (int ago = 60_000; ago >= 0; ago -= 200) {
             if (recorded.test(ago)) {
                 int staged = stagedASecond * (60_000 - ago) / 1000;
-                moments.add(new Moment(now - ago, strategy, health, brokerAnswers ? 12L : null, staged, readings));
+                moments.add(new Moment(
+                        now - ago,
+                        strategy,
+                        health,
+                        brokerAnswers ? 12L : null,
+                        staged,
+                        new PageState.Load(workers, 9, capacity, away),
+                        readings));
             }
         }
         return moments;

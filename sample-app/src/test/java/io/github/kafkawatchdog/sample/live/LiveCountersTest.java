@@ -14,6 +14,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -27,6 +30,9 @@ class LiveCountersTest {
 
     @Autowired
     LiveMode live;
+
+    @Autowired
+    Admin admin;
 
     private Deployment deployment;
 
@@ -44,7 +50,7 @@ class LiveCountersTest {
 
     @Test
     void noOrderIsLostAcrossSwitchesAddsAndRemoves() throws InterruptedException {
-        deployment.restartAs(Strategy.OBSERVED);
+        restartAs(Strategy.OBSERVED);
         deployment.downstream().latency(Duration.ofMillis(150));
         until(state -> assertThat(state.count().evictions()).isPositive());
 
@@ -52,7 +58,7 @@ class LiveCountersTest {
         for (Strategy next :
                 List.of(Strategy.PROTECTED, Strategy.WORKERS, Strategy.STAGED, Strategy.WORKERS, Strategy.PROTECTED)) {
             deployment.topic().place(150);
-            deployment.restartAs(next);
+            restartAs(next);
             awaitWork();
             deployment.add();
             awaitWork();
@@ -68,7 +74,7 @@ class LiveCountersTest {
 
     @Test
     void anOrderThatGoesMissingAfterItsCommitIsCountedAsLost() throws InterruptedException {
-        deployment.restartAs(Strategy.STAGED);
+        restartAs(Strategy.STAGED);
         deployment.downstream().latency(Duration.ofSeconds(1));
         until(state -> assertThat(deployment.table().unsettled()).hasSizeGreaterThan(100));
 
@@ -87,7 +93,7 @@ class LiveCountersTest {
     @Test
     void anEvictionIsCountedWhileTheCallStillHangsAndNotAgainAtTheSwitch() throws InterruptedException {
         deployment.remove();
-        deployment.restartAs(Strategy.OBSERVED);
+        restartAs(Strategy.OBSERVED);
         awaitWork();
 
         deployment.downstream().hangNextCall(Duration.ofMinutes(2));
@@ -100,7 +106,7 @@ class LiveCountersTest {
             assertThat(state.rebalancing()).isFalse();
         });
         deployment.downstream().endDelays();
-        deployment.restartAs(Strategy.PROTECTED);
+        restartAs(Strategy.PROTECTED);
         awaitWork();
 
         PageState state = live.state();
@@ -109,6 +115,31 @@ class LiveCountersTest {
         assertThat(state.departures())
                 .filteredOn(row -> !row.cause().equals("graceful"))
                 .hasSize(1);
+    }
+
+    @Test
+    void theDeadLettersCountedAreThoseInTheTopicAndNoneIsLost() throws Exception {
+        restartAs(Strategy.OBSERVED);
+        deployment.downstream().away(true);
+        until(state -> assertThat(state.count().givenUpUnder().get("observed")).isGreaterThan(2));
+
+        deployment.downstream().away(false);
+        int placed = deployment.topic().placed();
+        until(state -> assertThat(IntStream.range(0, placed))
+                .allMatch(deployment.topic().group()::hasCommitted));
+
+        TopicPartition topic = new TopicPartition(deployment.topic().deadLetterName(), 0);
+        long inTopic = admin.listOffsets(Map.of(topic, OffsetSpec.latest()))
+                .partitionResult(topic)
+                .get()
+                .offset();
+        assertThat(live.state().count().givenUpUnder()).isEqualTo(Map.of("observed", (int) inTopic));
+        assertThat(lostValues).containsExactly(0L);
+    }
+
+    private void restartAs(Strategy strategy) throws InterruptedException {
+        deployment.choose(strategy);
+        deployment.restartOutdated();
     }
 
     /** Waits until each instance owns a partition, and more orders have been handled since. */

@@ -75,7 +75,9 @@ class LiveTest {
             latency?millis=slow | Failed to convert 'millis'
             hang?seconds=16     | seconds must be from 1 to 8, but is 16
             hang                | Required parameter 'seconds'
-            strategy?name=off   | name must be observed, protected, workers or staged
+            strategy?name=off   | name must be observed, protected, workers, auto or staged
+            capacity?calls=0    | calls must be from 1 to 1000, but is 0
+            downstream?away=eh  | Failed to convert 'away'
             """)
     void badInputIsRefusedWithItsReason(String path, String reason) throws Exception {
         HttpResponse<String> response = control(path);

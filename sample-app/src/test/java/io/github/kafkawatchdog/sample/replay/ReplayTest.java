@@ -70,6 +70,25 @@ class ReplayTest {
     }
 
     @Test
+    void observedDeadLettersGoodOrdersInAnOutage() throws InterruptedException {
+        Outcome outcome = replay.play(Run.OBSERVED_OUTAGE, Duration.ofSeconds(10), System.out);
+
+        assertThat(outcome.deadLetters()).isPositive();
+        assertThat(outcome.lost()).isZero();
+    }
+
+    @Test
+    void autoWaitsOutTheOutageAndHandlesEveryOrder() throws InterruptedException {
+        Outcome outcome = replay.play(Run.AUTO_OUTAGE, AMPLE, System.out);
+
+        assertThat(outcome.finished()).isTrue();
+        assertThat(outcome.deadLetters()).isZero();
+        assertThat(outcome.committed()).isPositive().isEqualTo(outcome.handled());
+        assertThat(outcome.health()).startsWith(".").contains("!");
+        assertNoEvictionRepeatOrLoss(outcome);
+    }
+
+    @Test
     void eachSecondOfHealthShowsItsWorstStatus() {
         HealthStrip strip = new HealthStrip();
         strip.add(Duration.ofMillis(100), "UP");

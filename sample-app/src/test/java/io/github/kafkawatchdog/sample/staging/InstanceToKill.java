@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.concurrent.Semaphore;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ApplicationContext;
+import org.springframework.kafka.listener.DefaultErrorHandler;
 
 /** An instance in a process of its own. It prints each call that it makes, and after some they are never answered. */
 final class InstanceToKill {
@@ -33,7 +34,11 @@ final class InstanceToKill {
 
         new StagingWorkers(NAME, table, downstream).start();
         context.getBean(ListenerContainers.class)
-                .create(new StagingListener(subscription, table), subscription.listener(), NAME)
+                .create(
+                        new StagingListener(subscription, table),
+                        subscription.listener(),
+                        NAME,
+                        new DefaultErrorHandler())
                 .start();
 
         // The pipe closes if the test's JVM dies first.
