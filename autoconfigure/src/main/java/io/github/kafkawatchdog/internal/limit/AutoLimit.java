@@ -1,0 +1,246 @@
+package io.github.kafkawatchdog.internal.limit;
+
+/**
+ * Finds how many calls at once a dependency answers well, for {@code workers: auto}.
+ *
+ * <p>It experiments without end: one window at a low limit, and the next at a higher one. The <i>gain</i> is how much
+ * of the rise in calls became throughput: 1 if calls took no longer, and 0 if they only queued. Both limits then move
+ * towards the point where the low one is just under the dependency's capacity. No latency is kept from one experiment
+ * to be a baseline for the next, so nothing creeps, and a dependency that is slower but not full gets more calls.
+ *
+ * <p>Windows begin at multiples of their length on the wall clock. The members of a group thus step together, and
+ * measure the dependency and not what they can take from each other. A member with a smaller limit takes a relatively
+ * larger step, and so sees more gain than the others until their shares are even.
+ *
+ * <p>Failures are left to {@link RejectionCeiling}. Not thread-safe; times are nanoseconds unless named otherwise.
+ */
+public final class AutoLimit {
+
+    private static final long SHORTEST_WINDOW_MILLIS = 250;
+    private static final long LONGEST_WINDOW_MILLIS = SHORTEST_WINDOW_MILLIS << 10;
+    private static final int CALLS_A_WINDOW = 3;
+
+    /** The gain at which the limits stay where they are. */
+    private static final double TARGET_GAIN = 0.22;
+
+    /** At the maximum the low window only costs throughput, so one cycle in so many has it. */
+    private static final int CYCLES_AN_EXPERIMENT_AT_MAX = 4;
+
+    private final int max;
+    private final CallWindow low = new CallWindow();
+    private final CallWindow high = new CallWindow();
+    private final RejectionCeiling rejections = new RejectionCeiling();
+
+    /** The low limit, before rounding and the ceiling. */
+    private double base;
+
+    private int lowLimit;
+    private int highLimit;
+
+    /** How many experiments in a row found all gain (above zero) or none (below). */
+    private int streak;
+
+    /** A record's time in the last experiment that found some gain. It only sizes a step down. */
+    private double unqueuedNanos = Double.MAX_VALUE;
+
+    private double recentGain = 1;
+    private boolean workWaited;
+
+    private long windowMillis = SHORTEST_WINDOW_MILLIS;
+    private double callNanos;
+    private boolean started;
+    private long windowIndex;
+    private CallWindow window = low;
+
+    private int running;
+    private boolean workWaits;
+
+    public AutoLimit(int max) {
+        this.max = max;
+        this.base = Math.min(2, max);
+        setLimits();
+    }
+
+    /** Returns the most calls at once. Windows end here, so ask whenever a call could begin. */
+    public int limit(long now, long wallMillis) {
+        long index = Math.floorDiv(wallMillis, windowMillis);
+        if (!started) {
+            started = true;
+            beginCycle(now, wallMillis, false);
+        } else if (index != windowIndex) {
+            endWindow(now, wallMillis, index);
+        } else if (windowMillis > SHORTEST_WINDOW_MILLIS && window.timed() > 10L * CALLS_A_WINDOW * highLimit) {
+            // Calls have become much quicker, as after a hang.
+            windowMillis = SHORTEST_WINDOW_MILLIS;
+            callNanos = 0;
+            beginCycle(now, wallMillis, false);
+        }
+        return Math.min(level(), rejections.ceiling());
+    }
+
+    /** Takes the outcome of a call. Leave out one that says nothing of the dependency, such as a filtered record's. */
+    public void callEnded(long startedAt, long now, int records, boolean succeeded) {
+        if (succeeded) {
+            window.succeeded(startedAt, now, records);
+            rejections.succeeded(startedAt, level(), highLimit);
+        } else {
+            window.failed();
+            rejections.failed(now, level());
+        }
+    }
+
+    /** Takes each change of the calls in flight, and whether the limit holds back a record that is ready. */
+    public void demand(long now, int running, boolean workWaits) {
+        window.elapse(now, this.running, this.workWaits);
+        this.running = running;
+        this.workWaits = workWaits;
+    }
+
+    /** Whether work waits, and more calls would only queue or be rejected. More instances would not help then. */
+    public boolean isAtDependencyLimit() {
+        return workWaited && (rejections.isConfirmed() || (base < max && recentGain < 0.6));
+    }
+
+    /** Whether work waits, and only {@code max-workers} keeps the limit from growing. */
+    public boolean isAtMax() {
+        return workWaited && base >= max && !rejections.isConfirmed();
+    }
+
+    /** Returns the limit without the experiment's steps, for people to read. */
+    public int steadyLimit() {
+        return Math.min(base >= max ? max : (lowLimit + highLimit + 1) / 2, rejections.ceiling());
+    }
+
+    private int level() {
+        return window == low ? lowLimit : highLimit;
+    }
+
+    private void endWindow(long now, long wallMillis, long index) {
+        window.elapse(now, running, workWaits);
+        if (window == low) {
+            rejections.lowWindowEnded(low.failures(), low.successes());
+            if (index == windowIndex + 1) {
+                windowIndex = index;
+                window = high;
+                high.open(now, settling());
+                return;
+            }
+        }
+        double previousCallNanos = callNanos;
+        workWaited = low.workWaited() || high.workWaited();
+        rejections.highWindowEnded(high.successes());
+        judge();
+        fitWindow();
+        beginCycle(now, wallMillis, callNanos < 1.5 * previousCallNanos);
+    }
+
+    private void beginCycle(long now, long wallMillis, boolean callsAsBefore) {
+        windowIndex = Math.floorDiv(wallMillis, windowMillis);
+        window = windowIndex % 2 == 0 ? low : high;
+        low.open(now, settling());
+        high.open(now, settling());
+        setLimits();
+        boolean due = windowIndex / 2 % CYCLES_AN_EXPERIMENT_AT_MAX == 0;
+        if (base >= max && callsAsBefore && !due && !rejections.isInForce()) {
+            lowLimit = max;
+        }
+    }
+
+    private long settling() {
+        return (long) Math.min(callNanos, windowMillis * 1e6 / CALLS_A_WINDOW);
+    }
+
+    private void setLimits() {
+        double wanted = Math.min(Math.min(base, highestLowLimit()), 0.85 * rejections.ceiling());
+        lowLimit = (int) Math.max(1, Math.round(wanted));
+        double from = rejections.isInForce() ? base : lowLimit;
+        highLimit = base >= max
+                ? max
+                : (int) Math.min(max, Math.max(lowLimit + 1, Math.round(from * Math.exp(spread(from)))));
+    }
+
+    private double highestLowLimit() {
+        return max / Math.exp(spread(max));
+    }
+
+    /** The logarithm of the high limit over the low one: 4 goes to 7, 24 to 34, and 100 to 128. */
+    private static double spread(double limit) {
+        return 0.78 / Math.sqrt(Math.sqrt(limit));
+    }
+
+    private void fitWindow() {
+        double busy = low.busyNanos() + high.busyNanos();
+        long successes = low.successes() + high.successes();
+        if (successes > 0) {
+            callNanos = Math.max(busy / (successes + low.failures() + high.failures()), low.callNanos());
+        } else if (low.failures() + high.failures() == 0 && running > 0) {
+            callNanos = Math.max(callNanos, busy / running);
+        }
+        windowMillis = SHORTEST_WINDOW_MILLIS;
+        while (windowMillis < LONGEST_WINDOW_MILLIS && windowMillis * 1e6 < CALLS_A_WINDOW * callNanos) {
+            windowMillis *= 2;
+        }
+    }
+
+    private void judge() {
+        long half = windowMillis * 1_000_000 / 2;
+        if (low.nanos() < half || high.nanos() < half) {
+            return;
+        }
+        if (low.successes() + low.failures() == 0 && low.workWaited() && low.meanRunning() >= lowLimit) {
+            // Slow calls hold every place. One more may get past them, and costs little if it does not.
+            base = Math.min(max, base + 1);
+        } else if (!low.workWaited() || low.meanRunning() < 0.6 * lowLimit) {
+            dropUnused();
+        } else if (low.timed() > 0 && high.timed() > 0 && highLimit > lowLimit) {
+            double planned = Math.log((double) highLimit / lowLimit);
+            double rise = Math.log(high.meanRunning() / low.meanRunning());
+            if (rise > planned / 3) {
+                move(gain(rise), Math.sqrt(low.timeVariance() + high.timeVariance()) / rise, rise > 0.7 * planned);
+            }
+        }
+    }
+
+    /** A limit above what steady work uses is never tried, though that work may already be too much. */
+    private void dropUnused() {
+        streak = 0;
+        boolean steadyWork = high.timed() > 0 && high.failures() == 0 && high.meanRunning() > high.peak() / 2.0;
+        if (steadyWork && !rejections.isInForce() && high.peak() < highLimit) {
+            base = Math.min(base, Math.max(2, Math.max(0.8 * base, 0.75 * high.peak())));
+        }
+    }
+
+    /**
+     * Call times give the more exact figure. Throughput also shows what they miss: a queue that serves the newest call
+     * first, and a processor that is full.
+     */
+    private double gain(double rise) {
+        double byTime = 1 - Math.log(high.recordNanos() / low.recordNanos()) / rise;
+        double byThroughput = (Math.log(high.throughput() / low.throughput()) + low.throughputError()) / rise;
+        return Math.max(-0.3, Math.min(1, byThroughput < byTime ? byThroughput : byTime));
+    }
+
+    private void move(double gain, double error, boolean highWasUsed) {
+        recentGain += (gain - recentGain) / 4;
+        if (gain > 0.8 && highWasUsed) {
+            streak = Math.max(0, streak) + 1;
+        } else {
+            streak = gain < 0.1 ? Math.min(0, streak) - 1 : 0;
+        }
+        if (gain > TARGET_GAIN && rejections.isInForce() && rejections.ceiling() < base) {
+            return;
+        }
+        // The first step is the one that would be exact if the capacity lay between the two limits.
+        double step = spread(base) * (gain - TARGET_GAIN) / (1 + 4 * error * error);
+        step *= Math.pow(2, Math.min(4, Math.max(0, Math.abs(streak) - (streak > 0 ? 1 : 2))));
+        double factor = Math.max(0.5, Math.min(2, Math.exp(step)));
+        double slowdown = low.recordNanos() / unqueuedNanos;
+        if (streak >= 0) {
+            unqueuedNanos = low.recordNanos();
+        } else if (slowdown > 2) {
+            // A long queue makes experiments slow. The root, since the calls themselves may have slowed as well.
+            factor = Math.min(factor, 1 / Math.sqrt(slowdown));
+        }
+        base = Math.max(1, Math.min(max, factor * (factor < 1 ? Math.min(base, highestLowLimit() + 0.5) : base)));
+    }
+}
