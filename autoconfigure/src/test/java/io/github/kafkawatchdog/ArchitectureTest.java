@@ -55,13 +55,14 @@ class ArchitectureTest {
         "offsets, client",
         "dispatch, client offsets",
         "keepalive, client offsets",
-        "workers, client offsets",
+        "limit, client",
+        "workers, client offsets limit",
         "proxy, client offsets dispatch keepalive workers",
         "membership, client",
         "monitor, client membership",
         "diagnosis, client monitor",
         "registry, client proxy workers monitor diagnosis",
-        "container, client dispatch proxy workers monitor registry",
+        "container, client dispatch proxy limit workers monitor registry",
         "health, registry",
         "meters, client monitor registry"
     })
@@ -85,12 +86,11 @@ class ArchitectureTest {
         assertThat(ConsumerObserver.class.getMethods()).allMatch(method -> method.getReturnType() == void.class);
     }
 
-    /** The workers' pump commits on the proxy, as an application does. */
     @Test
     void onlyTheOffsetsPackageCommitsOnAClient() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..internal.offsets..", "..internal.workers..")
+                .resideOutsideOfPackages("..internal.offsets..")
                 .should()
                 .callMethodWhere(
                         target(owner(assignableTo(Consumer.class))).and(target(nameMatching("commit(Sync|Async)"))))

@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.container.ContainerBinder;
 import io.github.kafkawatchdog.internal.container.ContainerInventory;
 import io.github.kafkawatchdog.internal.container.ContainerScanner;
 import io.github.kafkawatchdog.internal.container.UnwatchedContainers;
+import io.github.kafkawatchdog.internal.container.workers.ObservingEndpointRegistry;
 import io.github.kafkawatchdog.internal.health.ServiceDiscoveryPostProcessor;
 import io.github.kafkawatchdog.internal.health.StatusOrder;
 import io.github.kafkawatchdog.internal.health.WatchdogEndpoint;
@@ -18,6 +19,7 @@ import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -51,11 +53,23 @@ public final class KafkaWatchdogAutoConfiguration {
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
     static ConsumerFactoryBeanPostProcessor kafkaWatchdogConsumerFactoryPostProcessor(
             Environment environment, ObjectProvider<UnwatchedContainers> unwatchedContainers) {
-        boolean enabled = earlySettings(environment).anyEnabled();
+        SettingsByListener settings = earlySettings(environment);
+        boolean enabled = settings.anyEnabled();
         if (enabled) {
             Versions.check();
         }
-        return new ConsumerFactoryBeanPostProcessor(enabled, unwatchedContainers::getObject);
+        return new ConsumerFactoryBeanPostProcessor(
+                enabled, enabled && settings.anyNeedsWorkers(), unwatchedContainers::getObject);
+    }
+
+    @Bean
+    static BeanFactoryPostProcessor kafkaWatchdogEndpointRegistryPostProcessor(Environment environment) {
+        return beans -> {
+            SettingsByListener settings = earlySettings(environment);
+            if (settings.anyEnabled() && settings.anyNeedsWorkers()) {
+                ObservingEndpointRegistry.replaceDefault(beans);
+            }
+        };
     }
 
     @Bean

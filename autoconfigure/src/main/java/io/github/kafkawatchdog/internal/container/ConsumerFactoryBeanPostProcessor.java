@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.container.workers.FactoryDeserializers;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -14,6 +15,7 @@ import org.springframework.kafka.core.ConsumerFactory;
 public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor, SmartInitializingSingleton {
 
     private final boolean enabled;
+    private final boolean anyWorkers;
     private final Supplier<UnwatchedContainers> unwatchedContainers;
 
     /** The factories seen until start-up ends. */
@@ -22,8 +24,10 @@ public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor
     private volatile boolean started;
 
     /** Takes a supplier, since whatever a post-processor depends on is made too early to be processed itself. */
-    public ConsumerFactoryBeanPostProcessor(boolean enabled, Supplier<UnwatchedContainers> unwatchedContainers) {
+    public ConsumerFactoryBeanPostProcessor(
+            boolean enabled, boolean anyWorkers, Supplier<UnwatchedContainers> unwatchedContainers) {
         this.enabled = enabled;
+        this.anyWorkers = anyWorkers;
         this.unwatchedContainers = unwatchedContainers;
     }
 
@@ -31,7 +35,15 @@ public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor
     public <K, V> ConsumerFactory<K, V> protect(ConsumerFactory<K, V> factory) {
         ProxyingConsumerPostProcessor<K, V> processor =
                 new ProxyingConsumerPostProcessor<>(factory, unwatchedContainers);
+        shareDeserializers(factory);
         return !enabled || processor.install() ? factory : processor.delegating();
+    }
+
+    private void shareDeserializers(ConsumerFactory<?, ?> factory) {
+        if (anyWorkers) {
+            FaultGuard.run(
+                    () -> FactoryDeserializers.install(factory, ProxyingConsumerPostProcessor::isStartingAContainer));
+        }
     }
 
     @Override
@@ -67,6 +79,7 @@ public final class ConsumerFactoryBeanPostProcessor implements BeanPostProcessor
             ConsumerFactory<?, ?> factory = source.get();
             if (factory != null) {
                 new ProxyingConsumerPostProcessor<>(factory, unwatchedContainers).install();
+                shareDeserializers(factory);
             }
         });
     }

@@ -17,6 +17,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationListener;
+import org.springframework.core.Ordered;
 import org.springframework.kafka.event.ConsumerFailedToStartEvent;
 import org.springframework.kafka.event.ConsumerPausedEvent;
 import org.springframework.kafka.event.ConsumerStartingEvent;
@@ -32,7 +33,7 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * <p>One that stopped on an error stays listed, as dead, until another takes its place or its container is
  * unregistered. The events arrive on the consumer's own thread.
  */
-public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
+public final class ContainerBinder implements ApplicationListener<KafkaEvent>, Ordered {
 
     private static final int MOST_DEAD = 256;
 
@@ -62,6 +63,12 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
         return false;
     }
 
+    /** Workers must have ended their calls before the application hears that their consumer is stopping. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
     @Override
     public void onApplicationEvent(KafkaEvent event) {
         if (!registry.settingsByListener().anyEnabled()
@@ -74,6 +81,10 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent> {
             FaultGuard.run(() -> paused(paused));
         } else if (event instanceof ConsumerStoppingEvent) {
             FaultGuard.run(this::stopping);
+            Binding binding = ofThisThread();
+            if (binding != null) {
+                FaultGuard.run(binding.proxy::stopWorkers);
+            }
         } else if (event instanceof ConsumerStoppedEvent stopped) {
             FaultGuard.run(() -> stopped(stopped.getReason()));
             FaultGuard.run(

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.container.workers.WorkerPool;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.CommitCaller;
@@ -10,6 +11,7 @@ import io.github.kafkawatchdog.internal.workers.Workers;
 import io.github.kafkawatchdog.internal.workers.WorkersOwner;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
@@ -71,16 +73,22 @@ final class ContainerOwner implements WorkersOwner {
         }
         return decorated
                 ? "a decorator around its consumer would not see the records. Add it with ConsumerFactory.addPostProcessor"
-                : null;
+                : WorkerPool.whyNoWorkers(child);
     }
 
     @Override
     @SuppressWarnings("unchecked")
     public <K, V> Workers<K, V> startWorkers(
-            Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker) {
-        return new WorkerPool<>(
-                        parent, (AbstractMessageListenerContainer<K, V>) child, consumer, settings, client, ticker)
-                .start();
+            Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker, List<String> warnings) {
+        ConsumerProxy<K, V> proxy = (ConsumerProxy<K, V>)
+                Objects.requireNonNull(ConsumerProxy.behind(consumer::metrics)).proxy();
+        WorkerPool.Container<K, V> container = new WorkerPool.Container<>(
+                listener,
+                parent,
+                (AbstractMessageListenerContainer<K, V>) child,
+                proxy,
+                ((ProxyingConsumerPostProcessor<K, V>) proxy.origin()).factory());
+        return WorkerPool.start(container, settings, client, ticker, warnings);
     }
 
     @Override

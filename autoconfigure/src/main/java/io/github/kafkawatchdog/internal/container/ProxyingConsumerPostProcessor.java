@@ -27,9 +27,12 @@ final class ProxyingConsumerPostProcessor<K, V> implements ConsumerPostProcessor
     /** Other code gets the client itself, which it may well cast to {@code KafkaConsumer}. */
     @Override
     public Consumer<K, V> apply(Consumer<K, V> consumer) {
-        boolean forContainer = StackWalker.getInstance()
+        return isStartingAContainer() ? ConsumerProxy.around(consumer, this) : consumer;
+    }
+
+    static boolean isStartingAContainer() {
+        return StackWalker.getInstance()
                 .walk(frames -> frames.anyMatch(ProxyingConsumerPostProcessor::startsContainer));
-        return forContainer ? ConsumerProxy.around(consumer, this) : consumer;
     }
 
     private static boolean startsContainer(StackWalker.StackFrame frame) {

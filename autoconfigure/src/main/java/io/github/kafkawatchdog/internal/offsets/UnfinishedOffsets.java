@@ -51,6 +51,21 @@ public final class UnfinishedOffsets {
     private @Nullable OffsetAndMetadata applicationsCommit;
     private boolean changed;
 
+    /** Commits below this offset carry metadata even if it lists nothing, to say that records ran out of order. */
+    private long markedUntil;
+
+    private boolean markerUnconfirmed;
+
+    /** The range in which unfinished records were forgotten. Nothing in or beyond it is listed as finished. */
+    private long forgottenFrom = Long.MAX_VALUE;
+
+    private long forgottenTo;
+
+    // Counts of finished records: all, those in the last commit, and those in the last confirmed one.
+    private long finished;
+    private long sent;
+    private long confirmed;
+
     /** One unfinished record. */
     public static final class Entry {
         private final long offset;
@@ -70,6 +85,26 @@ public final class UnfinishedOffsets {
 
     public UnfinishedOffsets(TopicPartition partition) {
         this.partition = partition;
+    }
+
+    public TopicPartition partition() {
+        return partition;
+    }
+
+    /** Whether the last owner may have left records unfinished behind others that it finished. */
+    public boolean hasInheritedMetadata() {
+        return finishedByLastOwner != null;
+    }
+
+    /** Has every commit below this offset say that records may have run out of order. */
+    public void markUntil(long offset) {
+        markedUntil = Math.max(markedUntil, offset);
+        markerUnconfirmed = finishedByLastOwner == null;
+    }
+
+    /** Whether the group has yet to hear that records may run out of order. Until then they must not. */
+    public boolean isMarkerUnconfirmed() {
+        return markerUnconfirmed;
     }
 
     /** Starts from the group's commit. Call it before the first record. */
@@ -99,6 +134,7 @@ public final class UnfinishedOffsets {
             changed = true;
         } else if (!listed) {
             finish(add(record));
+            finished--;
             return true;
         }
         return false;
@@ -123,7 +159,7 @@ public final class UnfinishedOffsets {
         size++;
         // If the group has no offset, or one that has expired, a restart would begin where auto.offset.reset says by
         // then.
-        changed |= first == entry && next != entry.offset;
+        changed |= first == entry && (next != entry.offset || markerUnconfirmed);
         next = entry.offset + 1;
         lastEpoch = entry.epoch;
         return entry;
@@ -131,10 +167,18 @@ public final class UnfinishedOffsets {
 
     public void finish(Entry entry) {
         unlink(entry);
+        finished++;
         finishedEnd = Math.max(finishedEnd, entry.offset + 1);
         newestTimestamp = Math.max(newestTimestamp, entry.timestamp);
         newestEpoch = Math.max(newestEpoch, entry.epoch);
         changed = true;
+    }
+
+    /** Stops listing an unfinished record. The caller keeps an earlier one unfinished for as long as this one is. */
+    public void forget(Entry entry) {
+        unlink(entry);
+        forgottenFrom = Math.min(forgottenFrom, entry.offset);
+        forgottenTo = Math.max(forgottenTo, entry.offset);
     }
 
     private void unlink(Entry entry) {
@@ -204,13 +248,9 @@ public final class UnfinishedOffsets {
         return first != null ? first.offset : UNKNOWN;
     }
 
-    /** Returns {@link Long#MAX_VALUE} if there is none. */
-    public long firstUnfinishedFrom(long offset) {
-        long found = Long.MAX_VALUE;
-        for (Entry entry = last; entry != null && entry.offset >= offset; entry = entry.before) {
-            found = entry.offset;
-        }
-        return found;
+    /** Returns -1 if every record has finished. */
+    public long firstUnfinishedTimestamp() {
+        return first != null ? first.timestamp : UNKNOWN;
     }
 
     /** Where a restart would begin, or -1 if that is unknown. */
@@ -232,6 +272,17 @@ public final class UnfinishedOffsets {
         changed = true;
     }
 
+    /** The group has what {@link #toCommit} last returned. */
+    public void commitConfirmed() {
+        confirmed = sent;
+        markerUnconfirmed = false;
+    }
+
+    /** How many records have finished since the last confirmed commit. */
+    public long finishedUnconfirmed() {
+        return finished - confirmed;
+    }
+
     /** Returns null while the position is unknown. Finished records that do not fit the metadata are left out. */
     public @Nullable OffsetAndMetadata toCommit(int maxBits) {
         changed = false;
@@ -240,7 +291,12 @@ public final class UnfinishedOffsets {
             return null;
         }
         int epoch = first != null ? first.epoch : lastEpoch;
+        sent = finished;
+        forgottenFrom = offset > forgottenTo ? Long.MAX_VALUE : forgottenFrom;
         CommitMetadata beyond = beyond(offset, maxBits);
+        if (beyond == null && offset < markedUntil && maxBits > 0) {
+            beyond = new CommitMetadata(offset, new long[0], UNKNOWN, NO_EPOCH);
+        }
         String own = applicationsCommit != null && applicationsCommit.offset() == offset
                 ? applicationsCommit.metadata()
                 : "";
@@ -252,7 +308,7 @@ public final class UnfinishedOffsets {
 
     private @Nullable CommitMetadata beyond(long committed, int maxBits) {
         CommitMetadata known = finishedByLastOwner;
-        long end = known != null ? Math.max(known.end, finishedEnd) : finishedEnd;
+        long end = Math.min(forgottenFrom, known != null ? Math.max(known.end, finishedEnd) : finishedEnd);
         LongStream.Builder listed = LongStream.builder();
         // Each takes two bits or more, so that many are more than fit.
         int left = maxBits / 2 + 2;
@@ -260,7 +316,9 @@ public final class UnfinishedOffsets {
             listed.add(entry.offset);
         }
         if (known != null) {
-            Arrays.stream(known.unfinished).filter(offset -> offset >= next).forEach(listed);
+            Arrays.stream(known.unfinished)
+                    .filter(offset -> offset >= next && offset < forgottenFrom)
+                    .forEach(listed);
         }
         long[] unfinished = listed.build().toArray();
         int count = Math.min(1, unfinished.length);

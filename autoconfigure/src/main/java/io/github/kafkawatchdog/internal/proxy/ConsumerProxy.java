@@ -7,13 +7,16 @@ import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.workers.Workers;
+import io.github.kafkawatchdog.internal.workers.pump.PumpClient;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
@@ -30,13 +33,17 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
 
     private static final ThreadLocal<AtomicReference<Found>> SEARCH = new ThreadLocal<>();
 
-    private final Consumer<K, V> client;
     private final Origin origin;
     private final AtomicBoolean claimed = new AtomicBoolean();
+    private volatile Consumer<K, V> client;
     private volatile @Nullable ConsumerCallRouter<K, V> router;
     private volatile @Nullable Workers<K, V> workers;
     private volatile @Nullable Runnable onFailure;
-    private volatile boolean subscribed;
+
+    /** Makes the last subscription again, on another client. Null if there has been none. */
+    private volatile java.util.function.@Nullable Consumer<Consumer<K, V>> subscription;
+
+    private @Nullable Set<TopicPartition> assignedByHand;
     private volatile boolean closed;
 
     /** What made the consumer. */
@@ -119,6 +126,31 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         return client;
     }
 
+    /** Closes a client that has never polled, and makes another with its subscription. Call it before {@link #bind}. */
+    public Consumer<K, V> replaceClient(Supplier<Consumer<K, V>> factory) {
+        java.util.function.Consumer<Consumer<K, V>> subscribe = subscription;
+        if (subscribe == null && assignedByHand == null) {
+            assignedByHand = Set.copyOf(client.assignment());
+        }
+        // First, since the two have one client id.
+        client.close();
+        client = factory.get();
+        if (subscribe != null) {
+            subscribe.accept(client);
+        } else {
+            client.assign(assignedByHand);
+        }
+        return client;
+    }
+
+    /** Lets the workers' calls end, if there are workers. Call it on the consumer's thread. */
+    public void stopWorkers() {
+        Workers<K, V> withWorkers = workers;
+        if (withWorkers != null) {
+            withWorkers.stop();
+        }
+    }
+
     /**
      * Routes the consumer's calls through the watchdog from now on.
      *
@@ -130,11 +162,13 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
         ConsumerCallRouter<K, V> bound = new ConsumerCallRouter<>(
                 new ConsumerParts<>(client, context, protecting, keepAliveThreads, withWorkers));
         claimed.set(true);
-        bound.adoptSubscription(subscribed);
+        bound.adoptSubscription(subscription != null);
         router = bound;
         if (withWorkers != null) {
-            withWorkers.attach(Calls.consumerProxy(
-                    (proxy, method, args) -> bound.invoke(method, args != null ? args : new Object[0])));
+            withWorkers.attach(
+                    Calls.consumerProxy(
+                            (proxy, method, args) -> bound.invoke(method, args != null ? args : new Object[0])),
+                    client);
             workers = withWorkers;
         }
         return bound;
@@ -205,7 +239,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
             users == null ? null : RebalanceCallbacks.listener((change, partitions) -> relay(change, partitions, users))
         };
         Object result = call(withListener, bridged);
-        subscribed = true;
+        subscription = other -> PumpClient.forward(other, withListener, bridged);
         return result;
     }
 

@@ -15,12 +15,9 @@ public interface WorkersOwner extends Owner {
     @Nullable
     String whyNoWorkers(ClientSettings client);
 
-    /**
-     * Starts the workers' threads. If that throws, those that had started end again.
-     *
-     * @param consumer the consumer as the owner has it
-     */
-    <K, V> Workers<K, V> startWorkers(Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker);
+    /** Gives the owner's consumer workers, and adds what start-up must say of them. If that throws, it has none. */
+    <K, V> Workers<K, V> startWorkers(
+            Consumer<K, V> consumer, Settings settings, ClientSettings client, Ticker ticker, List<String> warnings);
 
     /** Starts the workers that the settings ask for. If there can be none, returns null and adds a warning that says why. */
     static <K, V> @Nullable Workers<K, V> start(
@@ -35,12 +32,12 @@ public interface WorkersOwner extends Owner {
         }
         String whyNot = "a hand-written poll loop calls its own code";
         if (owner instanceof WorkersOwner container) {
-            whyNot = settings.observe()
-                    ? "mode is observe, which never changes what is delivered"
-                    : container.whyNoWorkers(client);
             try {
+                whyNot = settings.observe()
+                        ? "mode is observe, which never changes what is delivered"
+                        : container.whyNoWorkers(client);
                 if (whyNot == null) {
-                    return container.startWorkers(consumer, settings, client, ticker);
+                    return container.startWorkers(consumer, settings, client, ticker, warnings);
                 }
             } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
                 whyNot = "they could not be started: " + e;

@@ -68,7 +68,7 @@ class AwkwardListenersTest {
             scenario.handle(record, 5);
         };
 
-        work.service(2).listener(listener).start();
+        work.service(2).watchdog("order", "key").listener(listener).start();
 
         work.finishSafely();
     }
@@ -104,7 +104,7 @@ class AwkwardListenersTest {
     void theNextRecordOfAQuietTopicGoesToTheWorkerThatLeftOneUnacknowledged() {
         scenario.topic().sendKeyed(1, number -> "first");
         acknowledging(64, record -> record.offset() > 0).start();
-        Wait.until("the first commit", () -> work.committed(0) == 0 && work.handled() == 1);
+        scenario.awaitHandled(1);
 
         Wait.until("a commit past it", () -> {
             scenario.topic().sendKeyed(1, number -> "key-" + number);
@@ -145,7 +145,7 @@ class AwkwardListenersTest {
                 () -> service.container().isPartitionPaused(scenario.topic().partition(0)));
         int attempts = work.attempts(work.id(0, 0));
         Wait.sleep(1000);
-        assertThat(work.attempts(work.id(0, 0))).isLessThanOrEqualTo(attempts + 1);
+        assertThat(work.attempts(work.id(0, 0))).isEqualTo(attempts);
 
         service.container().resumePartition(scenario.topic().partition(0));
         Wait.until("more retries", () -> work.attempts(work.id(0, 0)) > attempts + 2);
@@ -177,6 +177,7 @@ class AwkwardListenersTest {
         Service service = work.service(2)
                 .protocol(Protocol.EAGER)
                 .consumer("max.poll.interval.ms", 300_000)
+                .property("spring.lifecycle.timeout-per-shutdown-phase", "6s")
                 .containerProperties(properties -> properties.setShutdownTimeout(6000))
                 .onRecord(record -> {
                     if (record.offset() == 0) {

@@ -137,7 +137,9 @@ class FailuresTest {
                         }))
                 .start();
 
-        work.finishCleanly();
+        // As in stock, the group has each of these before its error handler has seen it.
+        Wait.until("every outcome", () -> recovered.size() + work.handled() == 3000);
+        assertThat(scenario.finish().repeated()).isEmpty();
         assertThat(recovered)
                 .hasSize(12)
                 .allSatisfy(id -> assertThat(work.attempts(id)).isEqualTo(3));
@@ -291,9 +293,11 @@ class FailuresTest {
     void aFailureThatStopsTheContainerStopsEveryWorkerAndIsNotCommitted(boolean error) {
         work.send(600);
 
+        Set<Thread> threads = ConcurrentHashMap.newKeySet();
         Service service = work.service(8)
                 .container(container -> container.setCommonErrorHandler(new CommonContainerStoppingErrorHandler()))
                 .onRecord(record -> work.attempt(record, attempt -> {
+                    threads.add(Thread.currentThread());
                     if (KeyedWork.is(record, 0, 10) && attempt == 1) {
                         if (error) {
                             throw new LinkageError("fatal");
@@ -306,10 +310,12 @@ class FailuresTest {
 
         Wait.until("the stop", () -> !service.events(ConsumerStoppedEvent.class).isEmpty());
         Wait.until("health to show it", () -> service.health().equals("DOWN"));
+        Wait.until(
+                "the consumer's own event",
+                () -> service.events(ConsumerStoppedEvent.class).size() == threads.size() + 1);
         assertThat(service.events(ConsumerStoppedEvent.class))
-                .singleElement()
-                .satisfies(event -> assertThat(event.getReason() == ConsumerStoppedEvent.Reason.ERROR)
-                        .isEqualTo(error));
+                .filteredOn(event -> event.getReason() == ConsumerStoppedEvent.Reason.ERROR)
+                .hasSize(error ? 1 : 0);
         assertThat(work.committed(0)).isEqualTo(10);
         assertThat(work.attempts(work.id(0, 50))).isZero();
 

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
@@ -185,6 +186,8 @@ class GroupChangesTest {
         work.send(300);
         CompletableFuture<Void> stopped = new CompletableFuture<>();
         Service first = work.service(8)
+                .property("spring.lifecycle.timeout-per-shutdown-phase", "2s")
+                .containerProperties(properties -> properties.setShutdownTimeout(1000))
                 .onRecord(record -> work.attempt(record, attempt -> {
                     if (KeyedWork.is(record, 0, 0)) {
                         Wait.result(stopped);
@@ -195,6 +198,7 @@ class GroupChangesTest {
         scenario.awaitHandled(297);
 
         first.container().stop();
+        Wait.until("the stop", () -> !first.events(ConsumerStoppedEvent.class).isEmpty());
         stopped.complete(null);
         Wait.until("the call to end", () -> work.running() == 0);
 

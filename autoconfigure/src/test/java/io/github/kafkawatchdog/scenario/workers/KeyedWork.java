@@ -67,7 +67,7 @@ final class KeyedWork implements AutoCloseable {
         if (!busyKeys.add(key)) {
             faults.add(id + " overlapped another record of its key");
         }
-        if (furthest.merge(key, record.offset(), Math::max) > record.offset() && attempt == 1) {
+        if (furthest.merge(key, record.offset(), Math::max) > record.offset() && !wasHandled(id)) {
             faults.add(id + " came after a later record of its key");
         }
         peak.accumulateAndGet(running.incrementAndGet(), Math::max);
@@ -77,6 +77,12 @@ final class KeyedWork implements AutoCloseable {
             running.decrementAndGet();
             busyKeys.remove(key);
         }
+    }
+
+    /** A seek or a rebalance may repeat a record behind its key's later ones. One that never succeeded was overtaken. */
+    private boolean wasHandled(RecordId id) {
+        return scenario.ledger().handlings().stream()
+                .anyMatch(handling -> handling.record().equals(id));
     }
 
     /** As {@link #handle}, but the first calls wait for each other, so that the peak does not depend on the machine. */

@@ -136,7 +136,7 @@ class ParallelWorkTest {
                     .onRecord(record -> work.attempt(record, attempt -> {
                         if (KeyedWork.is(record, 0, 0)) {
                             work.scenario.awaitHandled(24_000);
-                            Wait.until("the bound", () -> fetched.get() >= 10_000);
+                            Wait.until("the bound", () -> fetched.get() >= 7000);
                             Wait.sleep(1000);
                             fetchedMeanwhile.complete(fetched.get());
                         }
@@ -153,7 +153,8 @@ class ParallelWorkTest {
                     }))
                     .start();
 
-            assertThat(Wait.result(fetchedMeanwhile)).isBetween(10_000, 10_500);
+            // A third of 16 MiB, at about 700 bytes a record, and one poll.
+            assertThat(Wait.result(fetchedMeanwhile)).isBetween(7000, 9500);
             work.finishCleanly();
         }
     }

@@ -196,7 +196,10 @@ class PauseSeekStopTest {
         ConsumerAwareMessageListener<String, String> direct = (record, consumer) ->
                 listener.accept(record, () -> consumer.seek(scenario.topic().partition(0), 50));
 
-        service().listener(byCallback ? seeking : direct).start();
+        service()
+                .watchdog("order", "key")
+                .listener(byCallback ? seeking : direct)
+                .start();
 
         assertThat(work.finishSafely().repeated())
                 .containsExactlyInAnyOrderElementsOf(LongStream.range(50, 100)
@@ -206,12 +209,13 @@ class PauseSeekStopTest {
     }
 
     @Test
-    void aSeekForwardPassesOverARecordThatFailsForEver() {
+    void aSeekFromOutsideLeavesAFailingRecordToItsErrorHandler() {
         work.send(300);
+        AtomicBoolean failing = new AtomicBoolean(true);
         Seeking seeking = new Seeking();
         seeking.listener = record -> work.attempt(record, attempt -> {
-            if (KeyedWork.is(record, 0, 70)) {
-                throw new IllegalStateException("poison");
+            if (KeyedWork.is(record, 0, 99) && failing.get()) {
+                throw new IllegalStateException("not yet");
             }
             scenario.handle(record, 5);
         });
@@ -222,8 +226,10 @@ class PauseSeekStopTest {
                 .start();
         scenario.awaitHandled(299);
 
-        scenario.ledger().excuse(work.id(0, 70));
         seeking.seek(scenario.topic().partition(0), 100);
+        int attempts = work.attempts(work.id(0, 99));
+        Wait.until("more attempts", () -> work.attempts(work.id(0, 99)) > attempts + 10);
+        failing.set(false);
 
         work.finishCleanly();
     }

@@ -1,0 +1,94 @@
+package io.github.kafkawatchdog.internal.workers.pump;
+
+import io.github.kafkawatchdog.internal.support.Formats;
+import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
+import io.github.kafkawatchdog.internal.workers.schedule.Scheduler;
+import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
+import io.github.kafkawatchdog.internal.workers.schedule.WorkerPlan;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.jspecify.annotations.Nullable;
+
+/** How the pump waits for workers and for the group, when a rebalance, a pause or the stop keeps it from its rounds. */
+final class PumpWaits<K, V> {
+
+    private static final long STEP = Duration.ofMillis(100).toNanos();
+
+    private final Pump<K, V> pump;
+    private final SharedScheduler<K, V> shared;
+    private final PumpHost<K, V> host;
+    private final WorkerPlan plan;
+    private final Ticker ticker;
+
+    /** Once the container is stopping, all waits for workers together end by this time. */
+    private @Nullable Long stopBy;
+
+    PumpWaits(Pump<K, V> pump, SharedScheduler<K, V> shared, PumpHost<K, V> host, WorkerPlan plan, Ticker ticker) {
+        this.pump = pump;
+        this.shared = shared;
+        this.host = host;
+        this.plan = plan;
+        this.ticker = ticker;
+    }
+
+    /**
+     * Waits until the condition holds, and returns false at the deadline. Meanwhile it serves the workers, since the one that
+     * is waited for may be waiting for the pump, and commits what finishes.
+     */
+    boolean until(Predicate<Scheduler<K, V>> condition, long deadline, Runnable meanwhile) {
+        boolean wasWaiting = shared.pump.setWaiting(true);
+        try {
+            while (!shared.read(condition::test)) {
+                long now = ticker.nanos();
+                if (stopBy == null && (shared.isStopped() || !host.isRunning())) {
+                    stopBy = now + plan.waits().stop().toNanos();
+                }
+                long left = stopBy != null ? Math.min(deadline - now, stopBy - now) : deadline - now;
+                if (left <= 0) {
+                    return false;
+                }
+                pump.serveWorkers();
+                pump.commits.commitIfDue();
+                if (pump.commits.isInFlight()) {
+                    pump.commits.awaitAnswer();
+                }
+                meanwhile.run();
+                shared.pump.await(() -> shared.read(condition::test), now + Math.min(left, STEP));
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        } finally {
+            shared.pump.setWaiting(wasWaiting);
+        }
+    }
+
+    /** Commits and waits. A failure costs repeats at worst, so it is logged, and the rebalance or stop goes on. */
+    void commit() {
+        shared.update(scheduler -> scheduler.seeks.makeRequested());
+        Exception failure = pump.commits.commitNow(plan.waits().commit());
+        // A commit that meets a rebalance is tried again when that is over.
+        if (failure != null && !(failure instanceof RebalanceInProgressException)) {
+            WatchdogLog.warn(host.name(), "A commit of the workers' failed, so records may be repeated: " + failure);
+        }
+    }
+
+    void warnOfCallsLeft(String occasion, Duration waited, Collection<TopicPartition> partitions) {
+        List<String> records = shared.snapshot().calls().stream()
+                .filter(call -> partitions.contains(call.partition()))
+                .map(call -> call.partition() + "@" + call.offset())
+                .toList();
+        if (!records.isEmpty()) {
+            WatchdogLog.warn(
+                    host.name(),
+                    "Calls still running after %s waited %s: %d, the oldest on %s. The next owner will repeat their records."
+                            .formatted(occasion, Formats.time(waited), records.size(), records.get(0)));
+        }
+    }
+}
