@@ -43,7 +43,7 @@ class LivePageTest {
     void open() {
         page = new Browser();
         live.start();
-        page.resize(1360, 1180, 1.5);
+        page.resize(1360, 1224, 1.5);
         page.open("http://localhost:" + port + "/");
     }
 
