@@ -3,8 +3,10 @@ package io.github.kafkawatchdog.internal.limit;
 /** What {@link OutagePolicy} remembers of one record that has failed. */
 public final class FailureHistory {
 
-    /** The run of failures in which it was last counted. */
+    /** The runs of failures in which it last failed, and last counted towards an outage. */
     long run = -1;
+
+    long countedInRun = -1;
 
     long firstFailedAt;
     long failedAt;

@@ -61,6 +61,7 @@ public final class OutagePolicy {
     // The current run of failures. It ends at the success of a call that began after evidenceFrom.
     private long run;
     private int failedRecords;
+    private int failedInARow;
     private long failingSince;
     private long evidenceFrom;
     private long lastFailedAt;
@@ -120,7 +121,7 @@ public final class OutagePolicy {
 
     private void endRun() {
         run++;
-        failedRecords = probes = failedProbes = 0;
+        failedRecords = failedInARow = probes = failedProbes = 0;
         down = false;
     }
 
@@ -139,9 +140,14 @@ public final class OutagePolicy {
         if (failedRecords == 0) {
             failingSince = evidenceFrom = now;
         }
-        if (record.run != run) {
-            record.run = run;
-            failedRecords++;
+        failedRecords += record.run != run ? 1 : 0;
+        record.run = run;
+        // Only a call whose success would have ended the run counts. Known poison does not: retries go first, and can
+        // fill
+        // every call for a moment.
+        if (record.countedInRun != run && beganAt - failingSince >= 0 && !record.failedAroundASuccess) {
+            record.countedInRun = run;
+            failedInARow++;
         }
         if (probes == 0) {
             nextProbeAt = now + REPEAT_DELAY;
@@ -280,7 +286,7 @@ public final class OutagePolicy {
 
     /** Whether so many records have failed in a row that no more are begun. */
     public boolean isHalted() {
-        return failedRecords >= MANY_RECORDS;
+        return failedInARow >= MANY_RECORDS;
     }
 
     private boolean isOutage() {

@@ -14,7 +14,7 @@ import java.util.List;
 public final class HandOuts<K, V> {
 
     /** Threads beyond the limit on calls, for records in a back-off: three for each call, within these. */
-    private static final int FEWEST_EXTRA_THREADS = 16;
+    private static final int FEWEST_EXTRA_THREADS = 32;
 
     private static final int MOST_EXTRA_THREADS = 1024;
 
