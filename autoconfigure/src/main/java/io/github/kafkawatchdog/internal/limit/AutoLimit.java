@@ -12,7 +12,7 @@ package io.github.kafkawatchdog.internal.limit;
  * measure the dependency and not what they can take from each other. A member with a smaller limit takes a relatively
  * larger step, and so sees more gain than the others until their shares are even.
  *
- * <p>Failures are left to {@link RejectionCeiling}. Not thread-safe; times are nanoseconds unless named otherwise.
+ * <p>{@link StepSizer} says how far to move, and {@link RejectionCeiling} answers failures. Not thread-safe; times are nanoseconds unless named otherwise.
  */
 public final class AutoLimit {
 
@@ -20,15 +20,13 @@ public final class AutoLimit {
     private static final long LONGEST_WINDOW_MILLIS = SHORTEST_WINDOW_MILLIS << 10;
     private static final int CALLS_A_WINDOW = 3;
 
-    /** The gain at which the limits stay where they are. */
-    private static final double TARGET_GAIN = 0.22;
-
     /** At the maximum the low window only costs throughput, so one cycle in so many has it. */
     private static final int CYCLES_AN_EXPERIMENT_AT_MAX = 4;
 
     private final int max;
     private final CallWindow low = new CallWindow();
     private final CallWindow high = new CallWindow();
+    private final StepSizer steps = new StepSizer();
     private final RejectionCeiling rejections = new RejectionCeiling();
 
     /** The low limit, before rounding and the ceiling. */
@@ -37,13 +35,6 @@ public final class AutoLimit {
     private int lowLimit;
     private int highLimit;
 
-    /** How many experiments in a row found all gain (above zero) or none (below). */
-    private int streak;
-
-    /** A record's time in the last experiment that found some gain. It only sizes a step down. */
-    private double unqueuedNanos = Double.MAX_VALUE;
-
-    private double recentGain = 1;
     private boolean workWaited;
 
     private long windowMillis = SHORTEST_WINDOW_MILLIS;
@@ -98,7 +89,7 @@ public final class AutoLimit {
 
     /** Whether work waits, and more calls would only queue or be rejected. More instances would not help then. */
     public boolean isAtDependencyLimit() {
-        return workWaited && (rejections.isConfirmed() || (base < max && recentGain < 0.6));
+        return workWaited && (rejections.isConfirmed() || (base < max && steps.hasFoundCapacity()));
     }
 
     /** Whether work waits, and only {@code max-workers} keeps the limit from growing. */
@@ -154,18 +145,19 @@ public final class AutoLimit {
         double wanted = Math.min(Math.min(base, highestLowLimit()), 0.85 * rejections.ceiling());
         lowLimit = (int) Math.max(1, Math.round(wanted));
         double from = rejections.isInForce() ? base : lowLimit;
-        highLimit = base >= max
-                ? max
-                : (int) Math.min(max, Math.max(lowLimit + 1, Math.round(from * Math.exp(spread(from)))));
+        // Rounded up in some cycles and down in others, or rounding would decide which member takes the larger step.
+        double rounding = from < 3 ? 0.5 : (windowIndex / 2 % 4 + 0.5) / 4;
+        int above = Math.max(lowLimit + 1, (int) (from * Math.exp(spread(from)) + rounding));
+        highLimit = base >= max ? max : Math.min(max, above);
     }
 
     private double highestLowLimit() {
         return max / Math.exp(spread(max));
     }
 
-    /** The logarithm of the high limit over the low one: 4 goes to 7, 24 to 34, and 100 to 128. */
+    /** The logarithm of the high limit over the low one: 4 goes to 7, 24 to 33, and 100 to 126. */
     private static double spread(double limit) {
-        return 0.78 / Math.sqrt(Math.sqrt(limit));
+        return Math.min(Math.log(2), 0.72 / Math.sqrt(Math.sqrt(limit)));
     }
 
     private void fitWindow() {
@@ -192,55 +184,25 @@ public final class AutoLimit {
             base = Math.min(max, base + 1);
         } else if (!low.workWaited() || low.meanRunning() < 0.6 * lowLimit) {
             dropUnused();
-        } else if (low.timed() > 0 && high.timed() > 0 && highLimit > lowLimit) {
-            double planned = Math.log((double) highLimit / lowLimit);
-            double rise = Math.log(high.meanRunning() / low.meanRunning());
-            if (rise > planned / 3) {
-                move(gain(rise), Math.sqrt(low.timeVariance() + high.timeVariance()) / rise, rise > 0.7 * planned);
-            }
+        } else if (low.isMeasured() && high.isMeasured() && highLimit > lowLimit) {
+            move(steps.factor(low, high, Math.log((double) highLimit / lowLimit)));
         }
     }
 
     /** A limit above what steady work uses is never tried, though that work may already be too much. */
     private void dropUnused() {
-        streak = 0;
+        steps.endStreak();
         boolean steadyWork = high.timed() > 0 && high.failures() == 0 && high.meanRunning() > high.peak() / 2.0;
         if (steadyWork && !rejections.isInForce() && high.peak() < highLimit) {
             base = Math.min(base, Math.max(2, Math.max(0.8 * base, 0.75 * high.peak())));
         }
     }
 
-    /**
-     * Call times give the more exact figure. Throughput also shows what they miss: a queue that serves the newest call
-     * first, and a processor that is full.
-     */
-    private double gain(double rise) {
-        double byTime = 1 - Math.log(high.recordNanos() / low.recordNanos()) / rise;
-        double byThroughput = (Math.log(high.throughput() / low.throughput()) + low.throughputError()) / rise;
-        return Math.max(-0.3, Math.min(1, byThroughput < byTime ? byThroughput : byTime));
-    }
-
-    private void move(double gain, double error, boolean highWasUsed) {
-        recentGain += (gain - recentGain) / 4;
-        if (gain > 0.8 && highWasUsed) {
-            streak = Math.max(0, streak) + 1;
-        } else {
-            streak = gain < 0.1 ? Math.min(0, streak) - 1 : 0;
+    private void move(double factor) {
+        if (factor < 1) {
+            base = Math.max(1, factor * Math.min(base, highestLowLimit() + 0.5));
+        } else if (base <= rejections.ceiling()) {
+            base = Math.min(max, factor * base);
         }
-        if (gain > TARGET_GAIN && rejections.isInForce() && rejections.ceiling() < base) {
-            return;
-        }
-        // The first step is the one that would be exact if the capacity lay between the two limits.
-        double step = spread(base) * (gain - TARGET_GAIN) / (1 + 4 * error * error);
-        step *= Math.pow(2, Math.min(4, Math.max(0, Math.abs(streak) - (streak > 0 ? 1 : 2))));
-        double factor = Math.max(0.5, Math.min(2, Math.exp(step)));
-        double slowdown = low.recordNanos() / unqueuedNanos;
-        if (streak >= 0) {
-            unqueuedNanos = low.recordNanos();
-        } else if (slowdown > 2) {
-            // A long queue makes experiments slow. The root, since the calls themselves may have slowed as well.
-            factor = Math.min(factor, 1 / Math.sqrt(slowdown));
-        }
-        base = Math.max(1, Math.min(max, factor * (factor < 1 ? Math.min(base, highestLowLimit() + 0.5) : base)));
     }
 }

@@ -98,6 +98,10 @@ final class CallWindow {
         return timed;
     }
 
+    boolean isMeasured() {
+        return timedRecords > 0 && settledRecords > 0;
+    }
+
     double meanRunning() {
         return settledBusyNanos / settledNanos();
     }
@@ -111,6 +115,11 @@ final class CallWindow {
     double throughputError() {
         double byFailures = (double) failures / (successes + failures) / successes;
         return callNanos() / settledNanos() / 2 + Math.sqrt(2 * (timeVariance() + byFailures));
+    }
+
+    /** The share of the calls in flight that the timed calls do not account for. */
+    double longCallShare() {
+        return Math.max(-1, 1 - throughput() * recordNanos() * (successes + failures) / successes / meanRunning());
     }
 
     double callNanos() {

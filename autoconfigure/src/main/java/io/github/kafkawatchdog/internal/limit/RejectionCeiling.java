@@ -14,7 +14,7 @@ final class RejectionCeiling {
     private static final int NONE = Integer.MAX_VALUE;
 
     /** The price in successes from which a ceiling is the dependency's own. Probing it has under 3% of calls rejected. */
-    private static final int CONFIRMED_PRICE = 32;
+    private static final int CONFIRMED_PRICE = 48;
 
     /** One window's successes, so that each member of a group tries one more place a cycle, and their shares even out. */
     private long highestPrice = CONFIRMED_PRICE;
