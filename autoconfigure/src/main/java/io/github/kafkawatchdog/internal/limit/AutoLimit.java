@@ -166,7 +166,8 @@ public final class AutoLimit {
         if (successes > 0) {
             callNanos = Math.max(busy / (successes + low.failures() + high.failures()), low.callNanos());
         } else if (low.failures() + high.failures() == 0 && running > 0) {
-            callNanos = Math.max(callNanos, busy / running);
+            // No call has ended, so the window is too short, or the calls hang. Try twice the length.
+            callNanos = 1.5 * windowMillis * 1e6 / CALLS_A_WINDOW;
         }
         windowMillis = SHORTEST_WINDOW_MILLIS;
         while (windowMillis < LONGEST_WINDOW_MILLIS && windowMillis * 1e6 < CALLS_A_WINDOW * callNanos) {
@@ -176,12 +177,12 @@ public final class AutoLimit {
 
     private void judge() {
         long half = windowMillis * 1_000_000 / 2;
-        if (low.nanos() < half || high.nanos() < half) {
-            return;
-        }
-        if (low.successes() + low.failures() == 0 && low.workWaited() && low.meanRunning() >= lowLimit) {
+        CallWindow first = low.nanos() >= half ? low : high;
+        if (first.timed() + first.failures() == 0 && first.workWaited() && first.meanRunning() > lowLimit - 0.5) {
             // Slow calls hold every place. One more may get past them, and costs little if it does not.
             base = Math.min(max, base + 1);
+        } else if (low.nanos() < half || high.nanos() < half) {
+            return;
         } else if (!low.workWaited() || low.meanRunning() < 0.6 * lowLimit) {
             dropUnused();
         } else if (low.isMeasured() && high.isMeasured() && highLimit > lowLimit) {

@@ -15,6 +15,12 @@ public final class PoolLimit {
     /** Waiters in fewer samples than this, one after another, are a brief queue that harms nobody. */
     private static final int LASTING_SAMPLES = 3;
 
+    /** Calls that give way within so many samples of a cut are quick ones. */
+    private static final int PROMPT_SAMPLES = 10;
+
+    /** By then a queue that listeners made has been served or refused, so the waiters that remain are others. */
+    private static final int DRAINING_SAMPLES = 300;
+
     private static final long PAUSE_AFTER_REFUSAL = Duration.ofSeconds(2).toNanos();
 
     private final int workers;
@@ -32,7 +38,10 @@ public final class PoolLimit {
     private int limitBefore;
     private int runningBefore;
     private int waitersBefore;
+
+    private int fewestWaiters;
     private int samplesWithoutRelief;
+    private int samplesWithOneCall;
 
     private boolean refused;
     private long refusedAt;
@@ -66,8 +75,11 @@ public final class PoolLimit {
         if (waiters <= othersWaiters) {
             samplesWithWaiters = 0;
             raise(now, running);
-        } else if (++samplesWithWaiters >= LASTING_SAMPLES) {
-            lower(Math.min(waiters, lastWaiters), running);
+        } else {
+            step = 1;
+            if (++samplesWithWaiters >= LASTING_SAMPLES) {
+                lower(Math.min(waiters, lastWaiters), running);
+            }
         }
         lastWaiters = waiters;
     }
@@ -90,32 +102,52 @@ public final class PoolLimit {
     private void raise(long now, int running) {
         boolean paused = refused && now - refusedAt < PAUSE_AFTER_REFUSAL;
         // A sample can fall between one call and the next, so a limit that is nearly reached counts as in use.
-        if (!paused && limit < workers && running >= limit - limit / 4) {
-            limit = Math.min(workers, Math.min(limit, running + step) + step);
-            step = Math.min(2 * step, limit);
-        } else {
+        if (paused || limit == workers || running < limit - limit / 4) {
             step = 1;
+        } else if (limit < poolSize && limit + step >= poolSize) {
+            // Calls that hold a connection throughout begin to wait here, so go on with the smallest step.
+            limit = Math.min(workers, poolSize);
+            step = 1;
+        } else {
+            limit = Math.min(workers, limit + step);
+            step = Math.min(2 * step, limit);
         }
     }
 
     private void lower(int waiters, int running) {
-        step = 1;
-        if (samplesWithWaiters == LASTING_SAMPLES || running > runningBefore) {
-            limitBefore = samplesWithWaiters == LASTING_SAMPLES ? limit : limitBefore;
+        if (samplesWithWaiters == LASTING_SAMPLES) {
+            limitBefore = limit;
             runningBefore = running;
-            waitersBefore = waiters;
             samplesWithoutRelief = 0;
+            samplesWithOneCall = 0;
         }
-        int fewerCalls = runningBefore - running;
-        boolean noRelief = fewerCalls >= runningBefore / 2 && waitersBefore - waiters <= fewerCalls / 4;
-        samplesWithoutRelief = noRelief ? samplesWithoutRelief + 1 : 0;
-        if (samplesWithoutRelief >= LASTING_SAMPLES) {
-            limit = limitBefore;
+        if (running >= runningBefore) {
+            waitersBefore = waiters;
+        }
+        fewestWaiters = running >= runningBefore ? waiters : Math.min(fewestWaiters, waiters);
+        samplesWithOneCall = running <= 1 ? samplesWithOneCall + 1 : 0;
+        samplesWithoutRelief = hasCutInVain(waiters, running) ? samplesWithoutRelief + 1 : 0;
+        boolean inVain = samplesWithoutRelief >= LASTING_SAMPLES;
+        if (inVain || samplesWithOneCall >= DRAINING_SAMPLES) {
+            limit = inVain ? limitBefore : limit;
             othersWaiters = waiters + waiters / 4 + 1;
             samplesWithWaiters = 0;
         } else if (running > 0) {
             // By half at most, since several consumers may each be answering the same waiters.
             limit = Math.min(limit, Math.max(running - (waiters - othersWaiters), (running + 1) / 2));
         }
+    }
+
+    /** Whether calls have given way, and as many threads wait as before. */
+    private boolean hasCutInVain(int waiters, int running) {
+        int fewerCalls = runningBefore - running;
+        if (fewerCalls < Math.max(runningBefore / 2, Math.min(4, workers - 1))) {
+            return false;
+        }
+        if (samplesWithWaiters <= PROMPT_SAMPLES) {
+            return waitersBefore - waiters <= fewerCalls / 4;
+        }
+        // While slow calls end, new waiters can hide those that were served, so any relief along the way counts.
+        return running <= 1 && waitersBefore - fewestWaiters <= fewerCalls / 4;
     }
 }
