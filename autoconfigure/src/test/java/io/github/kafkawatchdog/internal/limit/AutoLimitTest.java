@@ -136,7 +136,8 @@ class AutoLimitTest {
     void pausesThatSlowAllCallsAreNotTakenForAChangeOfCapacity() {
         start(24, CALL, Excess.QUEUES);
         long[] pausedUntil = {simulation.now()};
-        simulation.every(700 * MILLIS, () -> pausedUntil[0] = simulation.now() + simulation.random.nextLong(80 * MILLIS));
+        simulation.every(
+                700 * MILLIS, () -> pausedUntil[0] = simulation.now() + simulation.random.nextLong(80 * MILLIS));
         dependency.cost = () -> simulation.about(CALL) + Math.max(0, pausedUntil[0] - simulation.now());
         settled();
         assertNearCapacity(dependency.measure(60 * SECONDS));
@@ -178,7 +179,8 @@ class AutoLimitTest {
         assertNearCapacity(settled());
         join();
         assertNearCapacity(settled());
-        LongSummaryStatistics handled = members.stream().mapToLong(it -> it.handled).summaryStatistics();
+        LongSummaryStatistics handled =
+                members.stream().mapToLong(it -> it.handled).summaryStatistics();
         assertThat(handled.getMin() / handled.getAverage()).isGreaterThan(0.5);
     }
 

@@ -114,7 +114,8 @@ public final class SimulatedDay {
         String points = IntStream.range(0, limits.size())
                 .mapToObj(second -> "%.1f,%.1f".formatted(x((second + 1.0) / SECONDS_AN_HOUR), y(limits.get(second))))
                 .collect(Collectors.joining(" "));
-        return svg + "<polyline fill=\"none\" stroke=\"#c2410c\" stroke-width=\"1.5\" points=\"" + points + "\"/>\n</svg>\n";
+        return svg + "<polyline fill=\"none\" stroke=\"#c2410c\" stroke-width=\"1.5\" points=\"" + points
+                + "\"/>\n</svg>\n";
     }
 
     private static String text(double x, double y, int number) {
