@@ -22,20 +22,20 @@ public final class ClientQueries {
 
     private final Consumer<?, ?> client;
     private final Supplier<Set<TopicPartition>> paused;
-    private final Function<TopicPartition, @Nullable OffsetAndMetadata> heldPosition;
+    private final Function<TopicPartition, @Nullable OffsetAndMetadata> applicationsPosition;
 
     /**
      * Takes the client, and where the application sees things otherwise.
      *
-     * @param heldPosition gives a partition's position if it is not the client's own
+     * @param applicationsPosition gives a partition's position if it is not the client's own
      */
     public ClientQueries(
             Consumer<?, ?> client,
             Supplier<Set<TopicPartition>> paused,
-            Function<TopicPartition, @Nullable OffsetAndMetadata> heldPosition) {
+            Function<TopicPartition, @Nullable OffsetAndMetadata> applicationsPosition) {
         this.client = client;
         this.paused = paused;
-        this.heldPosition = heldPosition;
+        this.applicationsPosition = applicationsPosition;
     }
 
     /** The partitions that anyone but the watchdog has paused. */
@@ -68,8 +68,8 @@ public final class ClientQueries {
     }
 
     private long position(TopicPartition partition) {
-        OffsetAndMetadata held = heldPosition.apply(partition);
-        return held != null ? held.offset() : client.position(partition, Duration.ZERO);
+        OffsetAndMetadata position = applicationsPosition.apply(partition);
+        return position != null ? position.offset() : client.position(partition, Duration.ZERO);
     }
 
     /** Returns the group's committed offsets, for those of the partitions where one is known. */
@@ -99,8 +99,10 @@ public final class ClientQueries {
         try {
             return question.get();
         } catch (WakeupException meantForThePoll) {
+            // Not asked again: with out-of-order acks, wakeups can come faster than answers.
             client.wakeup();
             return null;
+
         } catch (RuntimeException unknown) {
             return null;
         }

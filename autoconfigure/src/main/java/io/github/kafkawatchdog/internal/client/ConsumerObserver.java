@@ -54,7 +54,7 @@ public interface ConsumerObserver {
     void resumed(Collection<TopicPartition> partitions);
 
     /** A synchronous commit begins. */
-    void commitBegins();
+    void commitBegins(Set<TopicPartition> partitions);
 
     /** A synchronous commit has returned or thrown. */
     void commitReturned();

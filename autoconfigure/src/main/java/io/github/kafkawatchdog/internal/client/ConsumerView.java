@@ -11,6 +11,9 @@ public interface ConsumerView {
     /** Offsets that were delivered and not committed. */
     long uncommitted();
 
+    /** How many finished records the group's commits list beyond their offsets. Without the starter they are repeated. */
+    long remembered();
+
     /** Whether the member is known to be in the middle of a rebalance. */
     boolean isJoining();
 

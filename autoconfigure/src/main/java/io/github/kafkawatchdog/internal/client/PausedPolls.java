@@ -37,6 +37,13 @@ public final class PausedPolls<K, V> {
                 unexpected.accept(client.poll(Duration.ZERO));
             }
             unexpected.accept(client.poll(timeout));
+            if (background) {
+                // That thread begins a revocation on such a message, and takes messages in order. A pause waits for its
+                // turn,
+                // so the next poll runs the callback of any revocation that the broker has announced.
+                onAssigned(client.paused(), client::pause);
+                unexpected.accept(client.poll(Duration.ZERO));
+            }
         } finally {
             polling = false;
             resume();

@@ -19,9 +19,8 @@ public final class PollClock {
      * The work that follows one poll.
      *
      * @param pollTook how long that poll took
-     * @param earlierWork the two gaps before that poll, added up
      */
-    public record Call(Thread thread, long since, long pollTook, long earlierWork) {}
+    public record Call(Thread thread, long since, long pollTook) {}
 
     private final Owner owner;
     private final Ticker ticker;
@@ -29,8 +28,7 @@ public final class PollClock {
     private volatile @Nullable Long sleepingSince;
     private volatile boolean measurable;
     private long threadId = -1;
-    private long lastGap;
-    private long gapBeforeLast;
+
     private long pollBeganAt;
     private long waitingUntil;
 
@@ -40,8 +38,7 @@ public final class PollClock {
     }
 
     public void pollBegins(long now, Duration timeout) {
-        gapBeforeLast = lastGap;
-        lastGap = gap(now);
+
         call = null;
         pollBeganAt = now;
         waitingUntil = now + (timeout.compareTo(FOR_EVER) < 0 ? timeout : FOR_EVER).toNanos();
@@ -60,11 +57,7 @@ public final class PollClock {
             measurable = ThreadActivity.isMeasurable(Thread.currentThread());
         }
         sleepingSince = null;
-        call = new Call(
-                Thread.currentThread(),
-                now - waitingUntil > 0 ? waitingUntil : now,
-                now - pollBeganAt,
-                lastGap + gapBeforeLast);
+        call = new Call(Thread.currentThread(), now - waitingUntil > 0 ? waitingUntil : now, now - pollBeganAt);
     }
 
     /** A container asks for the assignment when it is done with a batch, so any sleep starts after that. */

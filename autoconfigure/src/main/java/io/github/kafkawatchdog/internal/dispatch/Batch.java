@@ -249,7 +249,7 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
 
         @Override
         public final ConsumerRecord<K, V> next() {
-            if (!hasNext()) {
+            if (!promised && !hasNext()) {
                 throw new NoSuchElementException();
             }
             promised = false;

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.dispatch;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.PausedPolls;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.time.Duration;
 import java.util.Collection;
@@ -35,6 +36,7 @@ final class ClientPolls<K, V> {
     private boolean mustNotHold;
     private boolean explained;
     private @Nullable Long joiningSince;
+    private long polledPausedAt;
 
     ClientPolls(
             Consumer<K, V> client, HeldRecords<K, V> held, StartOffsetCommitter startOffsets, ConsumerContext context) {
@@ -42,6 +44,7 @@ final class ClientPolls<K, V> {
         this.held = held;
         this.startOffsets = startOffsets;
         this.context = context;
+        this.polledPausedAt = context.ticker().nanos();
     }
 
     /** Fetches while nothing is held. */
@@ -61,6 +64,19 @@ final class ClientPolls<K, V> {
     void pollPaused(Duration timeout) {
         alignIfAutoCommit();
         pauses.poll(timeout, this::hold);
+        polledPausedAt = context.ticker().nanos();
+    }
+
+    /**
+     * Whether a fresh slice must wait for {@link #stayInGroup}. Under {@code group.protocol=consumer} a fetch can return
+     * while the broker is timing a revocation. Automatic keep-alive cannot see that, and would poll too late.
+     */
+    boolean mayOweARevocation() {
+        Plan plan = context.plan();
+        return !plan.client().isClassic()
+                && plan.keepsAliveAutomatically()
+                && !mustNotHold
+                && (context.joins().isJoining() || context.ticker().nanos() - polledPausedAt >= plan.cutAfter());
     }
 
     /** Polls paused after so many nanoseconds of work, and returns whether held records may go out now. */

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.dispatch;
 
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.RememberedWork;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.Dispatch;
@@ -41,6 +42,7 @@ public final class Dispatcher<K, V> {
     private final ClientPolls<K, V> polls;
     private final HandBacks handBacks;
     private final Slicer<K, V> slicer;
+    private final Seeks seeks;
     private final Runnable onCut = this::cut;
 
     private volatile @Nullable Batch<K, V> batch;
@@ -48,15 +50,20 @@ public final class Dispatcher<K, V> {
     private boolean mustRewind;
 
     public Dispatcher(
-            Consumer<K, V> client, OffsetTracker offsets, StartOffsetCommitter startOffsets, ConsumerContext context) {
+            Consumer<K, V> client,
+            OffsetTracker offsets,
+            StartOffsetCommitter startOffsets,
+            RememberedWork remembered,
+            ConsumerContext context) {
         this.client = client;
         this.offsets = offsets;
 
         this.context = context;
-        this.held = new HeldRecords<>(client, offsets);
+        this.held = new HeldRecords<>(client, offsets, remembered);
         this.polls = new ClientPolls<>(client, held, startOffsets, context);
         this.handBacks = new HandBacks(offsets, context, onCut);
         this.slicer = new Slicer<>(context, handBacks);
+        this.seeks = new Seeks(client, offsets, held, retries, slicer, context.observer());
     }
 
     /**
@@ -72,6 +79,9 @@ public final class Dispatcher<K, V> {
         if (ended instanceof Slice<K, V> slice) {
             slicer.remember(slice, work, overran);
         }
+        // A loop may poll only to get its partitions, and then seek.
+        seeks.applyWaiting(
+                !context.plan().traits().container() && ended instanceof Slice<K, V> slice && !slice.wasRead());
         offsets.finished();
         heldCount = held.count();
         alignIfCommitsInBackground();
@@ -108,8 +118,13 @@ public final class Dispatcher<K, V> {
     private ConsumerRecords<K, V> fetchAfresh(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
         ConsumerRecords<K, V> polled = polls.fetch(() -> fetch.apply(timeout));
         if (held.count() == 0) {
-            return polled;
+            // A mocked client returns null. Any records here are those that workers have finished.
+            return polled == null || polled.isEmpty() ? polled : ConsumerRecords.empty();
         }
+        if (polls.mayOweARevocation()) {
+            return polls.stayInGroup(0, timeout) ? serve(client.paused(), null, false) : ConsumerRecords.empty();
+        }
+
         ConsumerRecords<K, V> served = serve(Set.of(), polled, false);
         return context.plan().dispatch() == Dispatch.OBSERVED ? new ObservedBatch<>(polled) : served;
     }
@@ -232,16 +247,8 @@ public final class Dispatcher<K, V> {
         }
     }
 
-    /** The caller's seek has succeeded. An offset below zero stands for either end. */
-    public void sought(TopicPartition partition, long offset) {
-        PartitionRecords<K, V> records = held.of(partition);
-        if (records != null) {
-            if (offset >= 0 && offset < records.end()) {
-                retries.soughtBack(partition);
-            }
-            slicer.sought();
-            held.release(partition);
-        }
+    public Seeks seeks() {
+        return seeks;
     }
 
     public void pausedOrResumed(Collection<TopicPartition> partitions, boolean paused) {
@@ -263,14 +270,15 @@ public final class Dispatcher<K, V> {
     }
 
     /** The user's revoked or lost callback has returned, or an assignment by hand has dropped these partitions. */
-    public void givenUp(Collection<TopicPartition> partitions) {
-        held.givenUp(partitions);
+    public void drop(Collection<TopicPartition> partitions) {
+        held.drop(partitions);
         retries.forget(partitions);
     }
 
     /** The consumer is about to unsubscribe or close. Its callbacks may still commit or ask for positions. */
     public void leaving() {
         seal(true);
+        seeks.applyWaiting(false);
         alignIfAutoCommit();
     }
 

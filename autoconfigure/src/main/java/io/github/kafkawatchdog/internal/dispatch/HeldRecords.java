@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.RememberedWork;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -20,22 +21,26 @@ import org.jspecify.annotations.Nullable;
  * The records that have left the client and have not been delivered: at most one poll's for each partition.
  *
  * <p>The broker may no longer have them, so they leave here in four ways only: they are delivered, the application seeks
- * their partition, the partition is given up, or a gap has passed its limit and they may have a new owner.
+ * their partition back, the partition is given up, or a gap has passed its limit and they may have a new owner.
  */
 final class HeldRecords<K, V> {
 
     private final Consumer<K, V> client;
     private final OffsetTracker offsets;
+    private final RememberedWork remembered;
     private final Map<TopicPartition, PartitionRecords<K, V>> byPartition = new LinkedHashMap<>();
 
-    HeldRecords(Consumer<K, V> client, OffsetTracker offsets) {
+    HeldRecords(Consumer<K, V> client, OffsetTracker offsets, RememberedWork remembered) {
+        this.remembered = remembered;
         this.client = client;
         this.offsets = offsets;
     }
 
     void add(ConsumerRecords<K, V> polled) {
         for (TopicPartition partition : polled.partitions()) {
-            List<ConsumerRecord<K, V>> records = polled.records(partition);
+            List<ConsumerRecord<K, V>> all = polled.records(partition);
+            // From here on, the records that workers have finished are like any other hole in the offsets.
+            List<ConsumerRecord<K, V>> records = all.isEmpty() ? all : remembered.unfinished(partition, all);
             if (!records.isEmpty()) {
                 PartitionRecords<K, V> fetched = new PartitionRecords<>(partition, records, polled);
                 offsets.fetched(
@@ -96,7 +101,7 @@ final class HeldRecords<K, V> {
         byPartition.values().removeIf(records -> records.held() == 0 && alignClient(records.partition));
     }
 
-    /** The application has sought the partition. */
+    /** The partition has been sought or given up. */
     void release(TopicPartition partition) {
         PartitionRecords<K, V> records = byPartition.remove(partition);
         if (records != null) {
@@ -105,7 +110,7 @@ final class HeldRecords<K, V> {
     }
 
     /** The client is sought too: under {@code group.protocol=consumer}, it keeps a partition whose callback threw. */
-    void givenUp(Collection<TopicPartition> partitions) {
+    void drop(Collection<TopicPartition> partitions) {
         for (TopicPartition partition : partitions) {
             try {
                 alignClient(partition);
@@ -117,7 +122,7 @@ final class HeldRecords<K, V> {
     }
 
     void clear() {
-        givenUp(List.copyOf(byPartition.keySet()));
+        drop(List.copyOf(byPartition.keySet()));
     }
 
     /** Puts the client's positions on the first held records, and keeps the records. */

@@ -33,6 +33,10 @@ final class PartitionRecords<K, V> {
     /** Set once the partition was sought or given up: no more of these records may be delivered. */
     boolean released;
 
+    /** Where a forward seek leads once these records are delivered, if there was one. See {@link Seeks}. */
+    @Nullable
+    Long seekAfter;
+
     /** The first thread to iterate. It alone touches the two fields below. */
     private @Nullable Thread tracedThread;
 

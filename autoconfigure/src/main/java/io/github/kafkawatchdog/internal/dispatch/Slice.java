@@ -56,6 +56,10 @@ final class Slice<K, V> extends Batch<K, V> {
         return !read && (stopping || !counted);
     }
 
+    boolean wasRead() {
+        return read;
+    }
+
     boolean hasShrunk() {
         return size()
                 < Arrays.stream(firstEnds).sum()

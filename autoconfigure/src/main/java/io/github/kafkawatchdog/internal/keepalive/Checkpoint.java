@@ -2,11 +2,12 @@ package io.github.kafkawatchdog.internal.keepalive;
 
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps auto-commit from covering a running call, by seeking the client to that call's first records. */
 final class Checkpoint {
@@ -14,8 +15,7 @@ final class Checkpoint {
     private final Consumer<?, ?> client;
     private final OffsetTracker offsets;
 
-    /** The positions to restore when the container calls again, for the partitions that were sought back. */
-    private final Map<TopicPartition, Long> positions = new HashMap<>();
+    private final Set<TopicPartition> soughtBack = new HashSet<>();
 
     Checkpoint(Consumer<?, ?> client, OffsetTracker offsets) {
         this.client = client;
@@ -25,23 +25,32 @@ final class Checkpoint {
     /** Throws if a position is not known in time. The client must not be polled then. */
     void seekBack(Duration timeout) {
         offsets.firstUnfinished().forEach((partition, first) -> {
-            if (!positions.containsKey(partition)) {
+            if (!soughtBack.contains(partition)) {
                 long position = client.position(partition, timeout);
-                client.seek(partition, Math.min(first, position));
-                positions.put(partition, position);
+                offsets.clientIsAt(partition, position);
+                seek(partition, Math.min(first, position));
+                soughtBack.add(partition);
             }
         });
     }
 
-    /** Puts the client back where the container left it. */
+    /** Puts the client back at the application's positions. */
     void restore() {
-        positions.forEach(client::seek);
-        positions.clear();
+        for (TopicPartition partition : soughtBack) {
+            OffsetAndMetadata position = offsets.position(partition);
+            if (position != null) {
+                seek(partition, position.offset());
+            }
+        }
+        soughtBack.clear();
     }
 
-    /** Returns where the container left the partition, if it was sought back. */
-    @Nullable
-    Long forget(TopicPartition partition) {
-        return positions.remove(partition);
+    void forget(Collection<TopicPartition> partitions) {
+        partitions.forEach(soughtBack::remove);
+    }
+
+    private void seek(TopicPartition partition, long offset) {
+        client.seek(partition, offset);
+        offsets.clientMoved(partition, offset);
     }
 }

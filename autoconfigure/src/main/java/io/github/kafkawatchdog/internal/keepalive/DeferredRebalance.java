@@ -1,9 +1,7 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -24,9 +22,6 @@ final class DeferredRebalance {
     private final Set<TopicPartition> taken = new LinkedHashSet<>();
     private final Set<TopicPartition> given = new LinkedHashSet<>();
 
-    /** The positions of the taken partitions, as the container would expect them. */
-    private final Map<TopicPartition, Long> positions = new HashMap<>();
-
     private @Nullable ConsumerRebalanceListener container;
     private boolean assigned;
     private @Nullable ConsumerGroupMetadata memberBefore;
@@ -40,13 +35,13 @@ final class DeferredRebalance {
     }
 
     /** Returns whether the container knew of the partition. */
-    boolean taken(TopicPartition partition, @Nullable Long position, ConsumerRebalanceListener listener) {
+    boolean taken(TopicPartition partition, ConsumerRebalanceListener listener) {
         container = listener;
         if (given.remove(partition)) {
             return false;
         }
         taken.add(partition);
-        moveTo(partition, position);
+
         return true;
     }
 
@@ -59,16 +54,6 @@ final class DeferredRebalance {
     /** Whether the container still believes in an ownership that has ended. */
     boolean wasTaken(TopicPartition partition) {
         return taken.contains(partition);
-    }
-
-    /** Sets the position of a taken partition; null if it is unknown. */
-    void moveTo(TopicPartition partition, @Nullable Long position) {
-        positions.compute(partition, (key, before) -> position);
-    }
-
-    @Nullable
-    Long position(TopicPartition partition) {
-        return positions.get(partition);
     }
 
     /**
@@ -91,7 +76,7 @@ final class DeferredRebalance {
             fenced = true;
             deliver(() -> listener.onPartitionsLost(new LinkedHashSet<>(taken)), () -> {
                 taken.clear();
-                positions.clear();
+
                 fenced = false;
                 memberBefore = null;
             });

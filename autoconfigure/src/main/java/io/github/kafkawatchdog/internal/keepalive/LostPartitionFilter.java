@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Answers the container's calls about partitions that were taken while it was away. To the container they behave as if
- * they were still its own; the client and the group see nothing of it. Its commits are the offset tracker's to leave out.
+ * they were still its own; the client and the group see nothing of it. Its positions and commits are the offset
+ * tracker's to decide.
  */
 final class LostPartitionFilter {
 
@@ -33,10 +33,14 @@ final class LostPartitionFilter {
     @Nullable
     Object call(Method method, Object[] args) throws Throwable {
         Object first = args.length > 0 ? args[0] : null;
-        if (first instanceof TopicPartition partition && deferred.wasTaken(partition)) {
-            return callOnTaken(partition, method, args);
-        }
+        boolean taken = first instanceof TopicPartition partition && deferred.wasTaken(partition);
         switch (method.getName()) {
+            case "seek", "currentLag" -> {
+                if (taken) {
+                    return method.getName().equals("seek") ? null : OptionalLong.empty();
+                }
+            }
+
             case "groupMetadata" -> {
                 ConsumerGroupMetadata old = deferred.fence(() -> host.isWorkingOn(deferred::wasTaken));
                 if (old != null) {
@@ -54,19 +58,5 @@ final class LostPartitionFilter {
             default -> {}
         }
         return Calls.forward(client, method, args);
-    }
-
-    private @Nullable Object callOnTaken(TopicPartition partition, Method method, Object[] args) throws Throwable {
-        Long position = deferred.position(partition);
-        return switch (method.getName()) {
-            case "seek" -> {
-                // A container that finds the position unmoved after a rollback takes those records for done.
-                deferred.moveTo(partition, args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1]);
-                yield null;
-            }
-            case "position" -> position != null ? position : Calls.forward(client, method, args);
-            case "currentLag" -> OptionalLong.empty();
-            default -> Calls.forward(client, method, args);
-        };
     }
 }

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.keepalive;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.client.PausedPolls;
 import io.github.kafkawatchdog.internal.client.Positions;
+import io.github.kafkawatchdog.internal.client.Wakeups;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.support.Calls;
@@ -52,6 +53,9 @@ public final class SharedClient<K, V> {
          * another try. Called on the watchdog's thread.
          */
         boolean commitFirstPositions(Set<TopicPartition> assigned);
+
+        /** Commits finished work that the group has refused so far. Called on the watchdog's thread. */
+        void beforeRevocation();
     }
 
     private final Consumer<K, V> client;
@@ -178,13 +182,10 @@ public final class SharedClient<K, V> {
     }
 
     private void commitFirstPositions() {
-        try {
-            withoutFirstPosition.retainAll(client.assignment());
-            if (!withoutFirstPosition.isEmpty() && host.commitFirstPositions(withoutFirstPosition)) {
-                withoutFirstPosition.clear();
-            }
-        } catch (WakeupException wakeup) {
-            wakeupOwed = true;
+        withoutFirstPosition.retainAll(client.assignment());
+        if (!withoutFirstPosition.isEmpty()
+                && Wakeups.deferring(client, () -> host.commitFirstPositions(withoutFirstPosition))) {
+            withoutFirstPosition.clear();
         }
     }
 
@@ -212,23 +213,23 @@ public final class SharedClient<K, V> {
             }
             return watchdogsTurn;
         }
-        for (TopicPartition partition : partitions) {
-            Long containers = checkpoint != null ? checkpoint.forget(partition) : null;
-            if (watchdogsTurn
-                    && deferred.taken(
-                            partition, containers != null ? containers : positionOrNull(partition), container)) {
-                offsets.taken(partition);
+        if (checkpoint != null) {
+            checkpoint.forget(partitions);
+        }
+        if (watchdogsTurn) {
+            if (change == PartitionsChanged.Change.REVOKED) {
+                host.beforeRevocation();
             }
+            partitions.stream().filter(it -> deferred.taken(it, container)).forEach(this::markTaken);
         }
         return watchdogsTurn;
     }
 
-    private @Nullable Long positionOrNull(TopicPartition partition) {
-        try {
-            return Positions.ifKnown(client, partition);
-        } catch (WakeupException wakeup) {
-            wakeupOwed = true;
-            return null;
+    private void markTaken(TopicPartition partition) {
+        offsets.taken(partition);
+        Long position = Wakeups.deferring(client, () -> Positions.ifKnown(client, partition));
+        if (position != null) {
+            offsets.clientIsAt(partition, position);
         }
     }
 

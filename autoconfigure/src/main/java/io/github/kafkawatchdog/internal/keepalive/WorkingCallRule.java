@@ -107,14 +107,14 @@ public final class WorkingCallRule {
 
     /**
      * How long before the limit to begin. The client's clock started inside the last poll, so it is ahead of ours. Under
-     * {@code group.protocol=consumer} the broker's may be too: it times a revocation from the heartbeat that announced
-     * it, and the client needs a few polls to finish one.
+     * {@code group.protocol=consumer} the broker times a revocation from the heartbeat that announced it. No slice goes
+     * out while one that is older than a cut is unanswered.
      */
     private long lead(long limit, PollClock.Call call) {
         long margin = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, limit / 10));
         long ahead = plan.client().isClassic()
                 ? Math.min(call.pollTook(), Math.max(FETCH_WAIT, limit / 20))
-                : Math.min(call.pollTook() + call.earlierWork(), limit / 2) + plan.cutAfter();
+                : plan.cutAfter();
         return Math.max(margin, ahead + margin / 2);
     }
 }

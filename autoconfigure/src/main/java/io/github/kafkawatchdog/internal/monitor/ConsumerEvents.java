@@ -219,8 +219,9 @@ final class ConsumerEvents implements ConsumerObserver {
     }
 
     @Override
-    public void commitBegins() {
+    public void commitBegins(Set<TopicPartition> partitions) {
         commitBeganAt = ticker.nanos();
+        monitor.progress.acknowledged(partitions, commitBeganAt);
         outerPhases.push(pace.gap.enter(Phase.COMMIT));
     }
 
@@ -235,7 +236,7 @@ final class ConsumerEvents implements ConsumerObserver {
     @Override
     public void committed(Map<TopicPartition, OffsetAndMetadata> offsets, long latency) {
         monitor.commits.committed(latency);
-        monitor.progress.committed(offsets.keySet(), ticker.nanos());
+        monitor.progress.acknowledged(offsets.keySet(), ticker.nanos());
         monitor.count(recorder -> recorder.commit(latency));
     }
 

@@ -186,7 +186,7 @@ public final class ConsumerMonitor {
     }
 
     void givenUp(Collection<TopicPartition> partitions) {
-        progress.givenUp(partitions);
+        progress.forget(partitions);
         resets.forget(partitions);
     }
 

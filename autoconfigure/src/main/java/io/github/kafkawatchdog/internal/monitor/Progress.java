@@ -134,8 +134,12 @@ public final class Progress {
         retries.remove(partition);
     }
 
-    /** A commit on a paused partition shows that acks still arrive. The container pauses all partitions for them. */
-    public void committed(Collection<TopicPartition> partitions, long now) {
+    /**
+     * A commit on a paused partition shows that acks still arrive, and the container pauses all partitions for them. The
+     * commit need not succeed: each ack wakes the consumer, which ends any commit that is slower than the acks.
+     */
+    public void acknowledged(Collection<TopicPartition> partitions, long now) {
+
         if (hasPauses() && partitions.stream().anyMatch(pausedSince::containsKey)) {
             pausedSince.replaceAll((partition, since) -> now);
         }
@@ -173,7 +177,7 @@ public final class Progress {
         nacked.retainAll(partitions);
     }
 
-    public void givenUp(Collection<TopicPartition> partitions) {
+    public void forget(Collection<TopicPartition> partitions) {
         resumed(partitions);
         partitions.forEach(retries::remove);
     }

@@ -23,25 +23,20 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends the application's commits to the client, as {@link OffsetTracker} decides them.
- *
- * <p>A cooperative member cannot commit while its join is in flight. A container then keeps the offsets for its next
- * poll, and forgets them if it stops or the partition is revoked first, so the next owner repeats that work. Such
- * offsets stay pending in the tracker, and are committed at those moments.
+ * Those that a rebalance refuses stay in the tracker, for {@link CommitRetries}.
  *
  * <p>Like the client, this class is for one thread at a time.
  */
 public final class Committer {
 
-    private static final Duration BETWEEN_TRIES = Duration.ofMillis(50);
-
     private final Consumer<?, ?> client;
     private final OffsetTracker offsets;
+    private final RememberedWork remembered;
     private final Owner owner;
     private final Supplier<Plan> plan;
     private final JoinTracker joins;
@@ -49,7 +44,8 @@ public final class Committer {
     private final Ticker ticker;
     private boolean inAssignedCallback;
 
-    public Committer(Consumer<?, ?> client, OffsetTracker offsets, ConsumerContext context) {
+    public Committer(Consumer<?, ?> client, OffsetTracker offsets, RememberedWork remembered, ConsumerContext context) {
+        this.remembered = remembered;
         this.client = client;
         this.offsets = offsets;
         this.owner = context.owner();
@@ -61,14 +57,19 @@ public final class Committer {
 
     /** Null offsets stand for the application's positions. */
     public void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable Duration timeout) {
+        if (requested != null && requested.isEmpty()) {
+            // This commits nothing. It waits for the answers to asynchronous commits.
+            callClient(requested, true, timeout);
+            return;
+        }
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
         Commit commit = prepare(explicit, requested == null);
         failIfMoved(commit);
         try {
             send(commit.offsets(), explicit != null, timeout);
         } catch (RuntimeException failure) {
-            // The workers' pump commits only what has finished.
-            CommitCaller caller = plan.get().hasWorkers() ? CommitCaller.CONTAINER : owner.commitCaller();
+            CommitCaller caller = owner.commitCaller();
+
             if (caller.mayRollBack()) {
                 offsets.dropLate(commit.leftOut());
             }
@@ -103,8 +104,20 @@ public final class Committer {
             @Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable OffsetCommitCallback users) {
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
         // A copy, since the caller may reuse its map before the answer comes.
-        Map<TopicPartition, OffsetAndMetadata> sent =
-                new HashMap<>(prepare(explicit, requested == null).offsets());
+        sendAsync(new HashMap<>(prepare(explicit, requested == null).offsets()), explicit != null, users);
+    }
+
+    /** No listener's commit would move the group's offsets past the records that were skipped last. */
+    void commitPastSkipped() {
+        Map<TopicPartition, OffsetAndMetadata> commits = remembered.pastSkipped();
+        if (!commits.isEmpty()) {
+            sendAsync(commits, true, null);
+        }
+    }
+
+    private void sendAsync(
+            Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable OffsetCommitCallback users) {
+
         long start = ticker.nanos();
         long round = joins.round();
         OffsetCommitCallback callback = (committed, exception) -> {
@@ -119,7 +132,7 @@ public final class Committer {
                 observer.warning("An asynchronous commit failed: " + exception);
             }
         };
-        if (explicit != null) {
+        if (explicit) {
             client.commitAsync(sent, callback);
         } else {
             client.commitAsync(callback);
@@ -148,7 +161,7 @@ public final class Committer {
 
     /** Returns null if the client's own commit without arguments is right. */
     private @Nullable Map<TopicPartition, OffsetAndMetadata> positionsIfAnyDiffers() {
-        return offsets.positionsUnknownToTheClient().isEmpty() ? null : positions();
+        return offsets.positionsUnknownToTheClient().isEmpty() && !remembered.isSkipping() ? null : positions();
     }
 
     private Map<TopicPartition, OffsetAndMetadata> positions() {
@@ -163,9 +176,19 @@ public final class Committer {
         return positions;
     }
 
-    private void send(Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable Duration timeout) {
+    void send(Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable Duration timeout) {
         long start = ticker.nanos();
-        observer.commitBegins();
+        try {
+            callClient(sent, explicit, timeout);
+        } catch (RuntimeException e) {
+            completed(sent, e, start, joins.round());
+            throw e;
+        }
+        completed(sent, null, start, joins.round());
+    }
+
+    private void callClient(Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable Duration timeout) {
+        observer.commitBegins(sent.keySet());
         try {
             if (explicit && timeout != null) {
                 client.commitSync(sent, timeout);
@@ -176,19 +199,16 @@ public final class Committer {
             } else {
                 client.commitSync();
             }
-        } catch (RuntimeException e) {
-            completed(sent, e, start, joins.round());
-            throw e;
         } finally {
             observer.commitReturned();
         }
-        completed(sent, null, start, joins.round());
     }
 
     private void completed(
             Map<TopicPartition, OffsetAndMetadata> sent, @Nullable Exception failure, long start, long round) {
         if (failure == null) {
             offsets.confirmed(sent);
+            remembered.committed(sent, client::assignment);
             observer.committed(sent, ticker.nanos() - start);
             return;
         }
@@ -210,52 +230,17 @@ public final class Committer {
         }
     }
 
-    private boolean mayLandLater(CommitFailure kind) {
+    boolean mayLandLater(CommitFailure kind) {
         return kind == CommitFailure.REBALANCE_IN_PROGRESS
                 || (kind == CommitFailure.GENERATION_LOST && plan.get().commitsLate());
     }
 
-    /** A loop sees to its own retries, and commits that do not pass through here would overtake what is pending. */
-    private boolean keepsRefused() {
-        return (plan.get().protectsAContainer() || plan.get().hasWorkers())
-                && !plan.get().commitsBypassProxy();
-    }
-
-    /** Commits what is pending, if the group lets it. Returns false if it is worth another try. */
-    public boolean commitPending() {
-        Map<TopicPartition, OffsetAndMetadata> pending = offsets.pending();
-        if (pending.isEmpty()) {
-            return true;
-        }
-        pending.keySet().retainAll(client.assignment());
-        try {
-            Wakeups.runDeferring(client, () -> send(pending, true, commitTimeout()));
-        } catch (RebalanceInProgressException notYet) {
-            return false;
-        } catch (KafkaException alreadyReported) {
-            if (!mayLandLater(CommitFailures.classify(alreadyReported))) {
-                // As without the watchdog, the next owner repeats these records.
-                offsets.dropPending();
-            }
-        }
-        return true;
-    }
-
     /**
-     * On the way out, sees a rebalance through so that what is pending can be committed. Another member may hold it up
-     * for a slice, and the client's own close would wait for it too.
+     * A loop and the workers' pump see to their own retries, and commits that do not pass through here would overtake
+     * what is pending.
      */
-    public void commitPendingBeforeLeaving(java.util.function.Consumer<Duration> pollPaused) {
-        long giveUpAt = ticker.nanos() + commitTimeout().toNanos() + plan.get().sliceTarget();
-        while (!commitPending() && ticker.nanos() - giveUpAt < 0) {
-            try {
-                pollPaused.accept(BETWEEN_TRIES);
-            } catch (WakeupException stopping) {
-                // It asked the consumer to stop, which is what is happening.
-            } catch (RuntimeException e) {
-                return;
-            }
-        }
+    private boolean keepsRefused() {
+        return plan.get().protectsAContainer() && !plan.get().commitsBypassProxy();
     }
 
     /**
@@ -274,7 +259,8 @@ public final class Committer {
         }
     }
 
-    private Duration commitTimeout() {
+    /** For a commit that the watchdog makes for the application. */
+    Duration commitTimeout() {
         return plan.get().client().heartbeat().plusSeconds(2);
     }
 }

@@ -1,6 +1,5 @@
 package io.github.kafkawatchdog.internal.offsets;
 
-import io.github.kafkawatchdog.internal.offsets.PartitionOffsets.StartOffset;
 import io.github.kafkawatchdog.internal.support.CompactOffsets;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,6 +25,9 @@ public final class OffsetTracker {
 
     /** A partition that the group may have no offset for. */
     record Start(long offset, boolean soughtFirst, boolean knownMissing) {}
+
+    /** A commit that was left out, and the work of an earlier ownership that it covers. */
+    record Late(UncommittedWork work, OffsetAndMetadata offset) {}
 
     private final Map<TopicPartition, PartitionOffsets> partitions = new HashMap<>();
 
@@ -69,21 +71,26 @@ public final class OffsetTracker {
         entry(partition).takeBack(from);
     }
 
+    /** Takes -1 for a seek to the beginning, and {@link Long#MAX_VALUE} for one to the end. */
     public synchronized void sought(TopicPartition partition, long offset) {
         entry(partition).sought(offset, polls);
     }
 
-    public synchronized void soughtToBeginning(TopicPartition partition) {
-        entry(partition).sought(PartitionOffsets.NONE, polls);
+    /** The watchdog has sought the client past late work that it has committed. Finished records are still skipped. */
+    synchronized void startsAt(TopicPartition partition, long offset) {
+        FinishedRecords finished = entry(partition).finished;
+        sought(partition, offset);
+        entry(partition).finished = finished;
     }
 
-    public synchronized void soughtToEnd(TopicPartition partition) {
-        entry(partition).sought(Long.MAX_VALUE, polls);
-    }
-
-    /** The watchdog has sought the client, which leaves the application's position as it is. */
+    /** The client has been sought, and the application's next record is still the same. */
     public synchronized void clientMoved(TopicPartition partition, long offset) {
         entry(partition).clientMoved(offset);
+    }
+
+    /** The client has told its position, which is the application's too unless that is known. */
+    public synchronized void clientIsAt(TopicPartition partition, long offset) {
+        entry(partition).clientIsAt(offset);
     }
 
     /** Returns the application's position if it is not the client's own. */
@@ -100,9 +107,7 @@ public final class OffsetTracker {
 
     /** Returns the positions that the client cannot be left to commit. Those of taken partitions are among them. */
     synchronized Map<TopicPartition, OffsetAndMetadata> positionsUnknownToTheClient() {
-        return collect(entry -> entry.isTaken() && entry.next() != PartitionOffsets.NONE
-                ? new OffsetAndMetadata(entry.next())
-                : entry.position());
+        return collect(PartitionOffsets::position);
     }
 
     /** Decides a commit of the application's, and counts it as sent. */
@@ -126,6 +131,11 @@ public final class OffsetTracker {
             }
         }
         return new Commit(offsets, leftOut);
+    }
+
+    /** Asks or changes one partition's entry, for the committers and {@link RememberedWork}. */
+    synchronized <T extends @Nullable Object> T with(TopicPartition partition, Function<PartitionOffsets, T> action) {
+        return action.apply(entry(partition));
     }
 
     /** Counts a commit of the client's own positions as sent, and returns what is known of them. */
@@ -171,12 +181,12 @@ public final class OffsetTracker {
     }
 
     /** Returns, once, the work of an earlier ownership for the partitions that are back. */
-    Map<TopicPartition, LateCommit> takeLate() {
+    Map<TopicPartition, Late> takeLate() {
         if (!anyLate) {
             return Map.of();
         }
         synchronized (this) {
-            Map<TopicPartition, LateCommit> late = collect(PartitionOffsets::takeLate);
+            Map<TopicPartition, Late> late = collect(PartitionOffsets::takeLate);
             anyLate = false;
             return late;
         }
@@ -187,10 +197,10 @@ public final class OffsetTracker {
         Map<TopicPartition, Start> starts = Map.of();
         for (TopicPartition partition : among) {
             PartitionOffsets entry = partitions.get(partition);
-            if (entry != null && entry.start() != PartitionOffsets.NONE && entry.startOffset() != StartOffset.PRESENT) {
-                boolean missing = entry.startOffset() == StartOffset.MISSING;
+            Start start = entry != null ? entry.startWithoutOffset() : null;
+            if (start != null) {
                 starts = starts.isEmpty() ? new HashMap<>() : starts;
-                starts.put(partition, new Start(entry.start(), entry.wasSoughtBeforeFetch(), missing));
+                starts.put(partition, start);
             }
         }
         return starts;
@@ -225,7 +235,10 @@ public final class OffsetTracker {
     public synchronized void revoked(Collection<TopicPartition> revoked) {
         for (TopicPartition partition : revoked) {
             settled.remove(partition);
-            partitions.computeIfPresent(partition, (same, entry) -> entry.givenUp() ? entry : null);
+            partitions.computeIfPresent(partition, (same, entry) -> {
+                entry.endOwnership();
+                return entry.bearsOnLaterCommits() ? entry : null;
+            });
         }
     }
 
@@ -258,10 +271,13 @@ public final class OffsetTracker {
 
     /** Returns the partition's entry for a change, if it has one. */
     private @Nullable PartitionOffsets find(TopicPartition partition) {
-        return partitions.computeIfAbsent(partition, absent -> {
-            long offset = settled.remove(partition);
-            return offset != CompactOffsets.NONE ? PartitionOffsets.settledAt(offset) : null;
-        });
+        PartitionOffsets entry = partitions.get(partition);
+        long offset = entry == null ? settled.remove(partition) : CompactOffsets.NONE;
+        if (offset != CompactOffsets.NONE) {
+            entry = PartitionOffsets.settledAt(offset);
+            partitions.put(partition, entry);
+        }
+        return entry;
     }
 
     private boolean settle(TopicPartition partition, PartitionOffsets entry) {
@@ -272,7 +288,8 @@ public final class OffsetTracker {
         return isSettled;
     }
 
-    private <T> Map<TopicPartition, T> collect(Function<PartitionOffsets, @Nullable T> read) {
+    /** Asks or changes each entry that is not settled, and returns the answers that are not null. */
+    synchronized <T> Map<TopicPartition, T> collect(Function<PartitionOffsets, @Nullable T> read) {
         Map<TopicPartition, T> values = new HashMap<>();
         partitions.forEach((partition, entry) -> {
             T value = read.apply(entry);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * start &lt;= confirmed &lt;= sent &lt;= delivered &lt;= next &lt;= commitLimit &lt;= fetchedTo
  * </pre>
  *
- * <p>Every commit that the application asks for passes {@link #allow}, which has three rules:
+ * <p>Every commit passes {@link #allow} or {@link #allowOwn}, which have three rules:
  *
  * <ol>
  *   <li>It does not cover a record that was fetched and has not been delivered, or has been handed back.
@@ -24,20 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class PartitionOffsets {
 
     static final long NONE = -1;
-
-    /** What is known of the group having an offset at or before the first record fetched. */
-    enum StartOffset {
-        UNKNOWN,
-        MISSING,
-        PRESENT
-    }
-
-    /** Work that was delivered and not committed when the partition was given up. */
-    private record Uncommitted(long from, long to, boolean lost) {}
-
-    /** A request that rule 1 changed. A container retries a refused commit with the very same object. */
-    private record Correction(
-            OffsetAndMetadata asked, @Nullable OffsetAndMetadata allowed) {}
 
     private boolean owned = true;
 
@@ -51,7 +37,6 @@ final class PartitionOffsets {
     private long delivered = NONE;
     private long sent = NONE;
     private long confirmed = NONE;
-    private String confirmedMetadata = "";
 
     /** The application's position: the first record that it has not been given. */
     private long next = NONE;
@@ -80,8 +65,14 @@ final class PartitionOffsets {
 
     private @Nullable Correction correction;
     private @Nullable OffsetAndMetadata refused;
-    private @Nullable Uncommitted uncommittedWork;
+    private @Nullable UncommittedWork uncommittedWork;
+
+    /** A commit of {@link #uncommittedWork} that waits for the partition to come back. */
     private @Nullable OffsetAndMetadata late;
+
+    /** What workers finished beyond the group's offset, until a commit has passed it. */
+    @Nullable
+    FinishedRecords finished;
 
     /** The entry of a partition that {@link #isSettled} at this offset. It answers as that entry would have. */
     static PartitionOffsets settledAt(long offset) {
@@ -98,7 +89,7 @@ final class PartitionOffsets {
         boolean atTheEnd = next == fetchedTo && clientAt == fetchedTo && commitLimit == fetchedTo && gapFrom == NONE;
         boolean nothingOpen = correction == null && refused == null && uncommittedWork == null && late == null;
         boolean ordinary = owned && !taken && !soughtBelowSent && startOffset == StartOffset.PRESENT;
-        return committed && atTheEnd && nothingOpen && ordinary && confirmedMetadata.isEmpty();
+        return committed && atTheEnd && nothingOpen && ordinary && finished == null;
     }
 
     void fetched(long from, long to, Optional<Integer> epoch) {
@@ -146,7 +137,11 @@ final class PartitionOffsets {
         gapFrom = NONE;
         soughtBeforeFetch |= start == NONE;
         soughtBelowSent |= offset < sent;
-        next = offset == Long.MAX_VALUE ? NONE : offset;
+        boolean toAnEnd = offset == NONE || offset == Long.MAX_VALUE;
+        boolean retry = finished != null && start != NONE && offset < fetchedTo && finished.isRetry(offset);
+        finished = retry ? finished : null;
+        // The client cannot look up the ends of a partition that was taken.
+        next = !toAnEnd ? offset : taken ? next : NONE;
         clientAt = next;
         commitLimit = Math.max(commitLimit, Math.min(offset, fetchedTo));
         // An error handler commits up to the failed record and seeks to it, which leaves that commit standing.
@@ -166,10 +161,15 @@ final class PartitionOffsets {
         clientAt = offset;
     }
 
-    /** Returns the application's position if the client's differs from it. */
+    /** The client has been asked for a position that no fetch or seek has shown. */
+    void clientIsAt(long offset) {
+        next = next == NONE ? offset : next;
+    }
+
+    /** Returns the application's position if the client's differs from it, or is another ownership's. */
     @Nullable
     OffsetAndMetadata position() {
-        return next != clientAt ? new OffsetAndMetadata(next, leaderEpoch, "") : null;
+        return next != NONE && (taken || next != clientAt) ? new OffsetAndMetadata(next, leaderEpoch, "") : null;
     }
 
     /** Returns the first record that may still be in work, if the client's position has passed it. */
@@ -191,14 +191,22 @@ final class PartitionOffsets {
         if (offset == null) {
             return null;
         }
-        if (taken
-                || (!firstPosition
-                        && uncommittedWork != null
-                        && uncommittedWork.lost
-                        && offset.offset() <= uncommittedWork.to)) {
+        if (taken || (!firstPosition && uncommittedWork != null && uncommittedWork.bars(offset.offset()))) {
             late = offset;
             return null;
         }
+        return send(offset);
+    }
+
+    /** Like {@link #allow}, for a commit that the watchdog has checked against the group's offset. It never waits. */
+    @Nullable
+    OffsetAndMetadata allowOwn(OffsetAndMetadata asked) {
+        return isTakenUnannounced() || (start != NONE && asked.offset() > commitLimit) ? null : send(asked);
+    }
+
+    private OffsetAndMetadata send(OffsetAndMetadata allowed) {
+        OffsetAndMetadata offset = finished != null ? finished.addTo(allowed) : allowed;
+
         // A container retries its own refused commits, and knows nothing of its error handler's later ones.
         if (refused != null && offset.offset() < refused.offset() && refused.offset() <= delivered) {
             offset = refused;
@@ -210,18 +218,23 @@ final class PartitionOffsets {
         return offset;
     }
 
-    @SuppressWarnings("ReferenceEquality")
+    /** For a commit of the group's own offset, which must not overtake one that is unanswered or has failed. */
+    @Nullable
+    OffsetAndMetadata sendIfAllConfirmed(OffsetAndMetadata committed) {
+        return !taken && sent == confirmed ? send(committed) : null;
+    }
+
     private @Nullable OffsetAndMetadata withoutUndelivered(OffsetAndMetadata asked) {
-        if (correction != null && correction.asked == asked) {
+        if (correction != null && correction.isOf(asked)) {
             // The records may be out again by now, but this request was made before they were handled.
-            return correction.allowed;
+            return correction.allowed();
         }
         // An offset past all that was fetched does not come from a batch: the application means to skip.
         if (asked.offset() <= commitLimit || asked.offset() > fetchedTo) {
             return asked;
         }
         correction = new Correction(asked, start != NONE ? new OffsetAndMetadata(commitLimit, asked.metadata()) : null);
-        return correction.allowed;
+        return correction.allowed();
     }
 
     /** Returns the application's position, as a commit without arguments covers it, or {@link #NONE}. */
@@ -231,7 +244,7 @@ final class PartitionOffsets {
 
     void confirmed(OffsetAndMetadata offset) {
         confirmed = offset.offset();
-        confirmedMetadata = offset.metadata();
+        finished = finished != null && finished.committed(confirmed) ? finished : null;
         startOffset = StartOffset.PRESENT;
     }
 
@@ -253,10 +266,10 @@ final class PartitionOffsets {
         }
         if (refused == null || (refused.offset() == confirmed && gapFrom == confirmed)) {
             // Retention may have passed the group's offset. A restart would then reset again, past the held records.
-            return gapFrom != NONE && gapFrom == confirmed ? new OffsetAndMetadata(next) : null;
+            OffsetAndMetadata offset = gapFrom != NONE && gapFrom == confirmed ? new OffsetAndMetadata(next) : null;
+            return offset != null && finished != null ? finished.addTo(offset) : offset;
         }
-        // Under workers the offset can stand still while the metadata tells of more work.
-        return refused.offset() != confirmed || !refused.metadata().equals(confirmedMetadata) ? refused : null;
+        return refused.offset() != confirmed ? refused : null;
     }
 
     long uncommitted() {
@@ -279,28 +292,28 @@ final class PartitionOffsets {
         late = null;
     }
 
-    boolean isTaken() {
-        return taken;
-    }
-
-    /** Returns whether anything is left that bears on a later commit. */
-    boolean givenUp() {
+    /** The application has heard that the partition is no longer its own. */
+    void endOwnership() {
         if (uncommitted() > 0) {
-            uncommittedWork = new Uncommitted(knownCommitted(), delivered, false);
+            uncommittedWork = new UncommittedWork(knownCommitted(), delivered, false);
             late = late != null ? late : refused;
         }
-        correction = correction != null ? new Correction(correction.asked, null) : null;
+        correction = correction != null ? new Correction(correction.asked(), null) : null;
         owned = false;
         start = delivered = sent = confirmed = next = clientAt = unfinishedFrom = gapFrom = NONE;
         soughtBeforeFetch = false;
         startOffset = StartOffset.UNKNOWN;
         refused = null;
+        finished = null;
+    }
+
+    /** Whether anything of an ownership that has ended bears on a later commit. */
+    boolean bearsOnLaterCommits() {
         return taken || uncommittedWork != null || correction != null || commitLimit < fetchedTo;
     }
 
     void memberLost() {
-        uncommittedWork =
-                uncommittedWork != null ? new Uncommitted(uncommittedWork.from, uncommittedWork.to, true) : null;
+        uncommittedWork = uncommittedWork != null ? uncommittedWork.asLost() : null;
     }
 
     void assigned() {
@@ -313,26 +326,20 @@ final class PartitionOffsets {
     }
 
     /** Hands the late commit over, once, when the partition is back. */
-    @Nullable
-    LateCommit takeLate() {
+    OffsetTracker.@Nullable Late takeLate() {
         if (late == null || uncommittedWork == null || !owned || taken || start != NONE) {
             return null;
         }
-        LateCommit commit = new LateCommit(uncommittedWork.from, late);
+        OffsetTracker.Late commit = new OffsetTracker.Late(uncommittedWork, late);
         late = null;
         return commit;
     }
 
-    long start() {
-        return start;
-    }
-
-    boolean wasSoughtBeforeFetch() {
-        return soughtBeforeFetch;
-    }
-
-    StartOffset startOffset() {
-        return startOffset;
+    /** Returns where the partition's fetches began, unless the group is known to have an offset for it. */
+    OffsetTracker.@Nullable Start startWithoutOffset() {
+        return start != NONE && startOffset != StartOffset.PRESENT
+                ? new OffsetTracker.Start(start, soughtBeforeFetch, startOffset == StartOffset.MISSING)
+                : null;
     }
 
     void startOffset(StartOffset known) {

@@ -3,8 +3,8 @@ package io.github.kafkawatchdog.internal.offsets;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.Wakeups;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker.Start;
-import io.github.kafkawatchdog.internal.offsets.PartitionOffsets.StartOffset;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Plan;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -31,15 +31,22 @@ public final class StartOffsetCommitter {
 
     private final Consumer<?, ?> client;
     private final OffsetTracker offsets;
+    private final RememberedWork remembered;
     private final ConsumerContext context;
     private final Duration timeout;
 
-    public StartOffsetCommitter(Consumer<?, ?> client, OffsetTracker offsets, ConsumerContext context) {
+    public StartOffsetCommitter(
+            Consumer<?, ?> client, OffsetTracker offsets, RememberedWork remembered, ConsumerContext context) {
+        this.remembered = remembered;
         this.client = client;
         this.offsets = offsets;
         this.context = context;
-        this.timeout = Collections.min(
-                List.of(LONGEST_WAIT, context.plan().client().interval().dividedBy(8)));
+        this.timeout = timeout(context.plan());
+    }
+
+    /** How long the watchdog waits for the group, where the application has asked nothing of it. */
+    static Duration timeout(Plan plan) {
+        return Collections.min(List.of(LONGEST_WAIT, plan.client().interval().dividedBy(8)));
     }
 
     /**
@@ -56,7 +63,7 @@ public final class StartOffsetCommitter {
         if (starts.isEmpty()) {
             return true;
         }
-        boolean commits = settings.autoCommit() || context.owner().commitsByItself() || offsets.hasCommitted();
+        boolean commits = applicationCommits();
         if (!commits) {
             // One that seeks before it reads has its own way to find its place.
             starts.values().removeIf(Start::soughtFirst);
@@ -77,6 +84,10 @@ public final class StartOffsetCommitter {
         return offsets.withoutStartOffset(starts.keySet()).isEmpty();
     }
 
+    private boolean applicationCommits() {
+        return context.plan().client().autoCommit() || context.owner().commitsByItself() || offsets.hasCommitted();
+    }
+
     private @Nullable OffsetAndMetadata startOffset(
             TopicPartition partition, Start start, @Nullable OffsetAndMetadata committed, boolean commits) {
         if (commits && (committed == null || (committed.offset() < start.offset() && !start.soughtFirst()))) {
@@ -87,13 +98,17 @@ public final class StartOffsetCommitter {
     }
 
     /**
-     * Does for a container what its assigned callback would, while that callback waits for a long call to end. Were a
+     * Does for the application what its assigned callback may, while that callback waits for a long call to end. Were a
      * partition without an offset to move on first, its next owner would skip all that was written in between.
      *
      * @return whether it is done; if not, it is worth another try
      * @throws WakeupException as the client does
      */
     public boolean commitFirstPositions(Set<TopicPartition> assigned) {
+        boolean couldSkip = context.plan().client().skipsWithoutOffset() && applicationCommits();
+        if (!couldSkip && !context.owner().commitsOnAssignment()) {
+            return true;
+        }
         try {
             commit(
                     assigned,
@@ -108,42 +123,22 @@ public final class StartOffsetCommitter {
         }
     }
 
-    /** Commits work that was finished on partitions that were lost and are back, and starts them after it. */
-    public void commitLateWork() {
-        Map<TopicPartition, LateCommit> late = offsets.takeLate();
-        if (late.isEmpty() || !context.plan().commitsLate()) {
-            return;
-        }
-        try {
-            late.keySet().retainAll(client.assignment());
-            Wakeups.deferring(
-                            client,
-                            () -> commit(late.keySet(), (partition, committed) -> {
-                                LateCommit work = Objects.requireNonNull(late.get(partition));
-                                return work.continues(committed) ? work.offset() : null;
-                            }))
-                    .forEach((partition, offset) -> {
-                        client.seek(partition, offset.offset());
-                        offsets.sought(partition, offset.offset());
-                        context.observer().sought(partition, offset.offset());
-                    });
-        } catch (KafkaException | IllegalStateException notNow) {
-            // As without the watchdog, that work is repeated.
-        }
-    }
-
-    /** Commits what {@code choose} makes of each partition and the group's offset, and returns that. */
-    private Map<TopicPartition, OffsetAndMetadata> commit(
+    /** Commits what {@code choose} makes of each partition and the group's offset, and returns what was sent. */
+    Map<TopicPartition, OffsetAndMetadata> commit(
             Set<TopicPartition> partitions,
             BiFunction<TopicPartition, @Nullable OffsetAndMetadata, @Nullable OffsetAndMetadata> choose) {
         Map<TopicPartition, OffsetAndMetadata> committed = client.committed(Set.copyOf(partitions), timeout);
         Map<TopicPartition, OffsetAndMetadata> chosen = new HashMap<>();
         for (TopicPartition partition : partitions) {
-            chosen.compute(partition, (same, absent) -> choose.apply(partition, committed.get(partition)));
+            OffsetAndMetadata offset = choose.apply(partition, committed.get(partition));
+            chosen.compute(
+                    partition,
+                    (same, absent) -> offset != null ? offsets.with(partition, entry -> entry.allowOwn(offset)) : null);
         }
         if (!chosen.isEmpty()) {
             client.commitSync(chosen, timeout);
             offsets.confirmed(chosen);
+            remembered.committed(chosen, client::assignment);
         }
         return chosen;
     }

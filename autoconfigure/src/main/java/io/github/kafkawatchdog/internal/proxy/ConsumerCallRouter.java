@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.proxy;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
+import io.github.kafkawatchdog.internal.dispatch.Seeks;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.settings.Plan;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -69,6 +71,7 @@ public final class ConsumerCallRouter<K, V> {
         if (subscribed) {
             subscribed();
         } else {
+            parts.remembered.assigned(client.assignment());
             observer.assignedByHand(client.assignment());
         }
     }
@@ -103,10 +106,8 @@ public final class ConsumerCallRouter<K, V> {
                         ? parts.polls.poll(Duration.ofMillis(millis), timeout -> pollTheOldWay(method, timeout))
                         : parts.polls.poll((Duration) args[0], fetch);
             case "commitSync", "commitAsync" -> commit(method.getName().equals("commitSync"), args);
-            case "position" -> {
-                OffsetAndMetadata held = offsets.position((TopicPartition) args[0]);
-                yield held != null ? held.offset() : Calls.forward(client, method, args);
-            }
+            case "position" -> position((TopicPartition) args[0], args.length > 1 ? (Duration) args[1] : null);
+
             case "paused" -> dispatcher.paused();
             case "subscribe", "assign" ->
                 args[0] instanceof Collection<?> none && none.isEmpty()
@@ -115,6 +116,16 @@ public final class ConsumerCallRouter<K, V> {
             case "unsubscribe", "close" -> leave(method, args);
             default -> after(method.getName(), args, Calls.forward(client, method, args));
         };
+    }
+
+    private long position(TopicPartition partition, @Nullable Duration timeout) {
+        LongSupplier clients = () -> timeout != null ? client.position(partition, timeout) : client.position(partition);
+        Long sought = dispatcher.seeks().waitingPosition(partition, clients);
+        if (sought != null) {
+            return sought;
+        }
+        OffsetAndMetadata tracked = offsets.position(partition);
+        return tracked != null ? tracked.offset() : clients.getAsLong();
     }
 
     /** Client 3.9's {@code poll(long)} also waits for an assignment, however short its timeout. */
@@ -153,8 +164,8 @@ public final class ConsumerCallRouter<K, V> {
                 sought(
                         (TopicPartition) args[0],
                         args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1]);
-            case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], offsets::soughtToBeginning);
-            case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], offsets::soughtToEnd);
+            case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.BEGINNING);
+            case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.END);
             case "pause" -> {
                 dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], true);
                 observer.paused((Collection<TopicPartition>) args[0]);
@@ -175,24 +186,18 @@ public final class ConsumerCallRouter<K, V> {
     }
 
     private void sought(TopicPartition partition, long offset) {
-        offsets.sought(partition, offset);
-        dispatcher.sought(partition, offset);
-        observer.sought(partition, offset);
+        parts.remembered.sought(partition);
+        dispatcher.seeks().sought(partition, offset);
     }
 
-    private void soughtToAnEnd(Collection<TopicPartition> given, java.util.function.Consumer<TopicPartition> track) {
-        Collection<TopicPartition> partitions = given.isEmpty() ? client.assignment() : given;
-        for (TopicPartition partition : partitions) {
-            track.accept(partition);
-            dispatcher.sought(partition, -1);
-        }
-        observer.soughtToAnEnd(partitions);
+    private void soughtToAnEnd(Collection<TopicPartition> given, long end) {
+        (given.isEmpty() ? client.assignment() : given).forEach(partition -> sought(partition, end));
     }
 
     private @Nullable Object lagWithHeld(TopicPartition partition, @Nullable Object clients) {
-        OffsetAndMetadata held = offsets.position(partition);
-        if (held != null && clients instanceof OptionalLong lag && lag.isPresent()) {
-            return OptionalLong.of(lag.getAsLong() + client.position(partition) - held.offset());
+        OffsetAndMetadata tracked = offsets.position(partition);
+        if (tracked != null && clients instanceof OptionalLong lag && lag.isPresent()) {
+            return OptionalLong.of(lag.getAsLong() + client.position(partition) - tracked.offset());
         }
         return clients;
     }
@@ -209,11 +214,14 @@ public final class ConsumerCallRouter<K, V> {
             // The client commits its positions first.
             offsets.preparePositions();
         }
-        Set<TopicPartition> dropped = new HashSet<>(client.assignment());
+        Set<TopicPartition> before = client.assignment();
+        Set<TopicPartition> dropped = new HashSet<>(before);
         Calls.forward(client, method, args);
         Set<TopicPartition> assigned = client.assignment();
         dropped.removeAll(assigned);
-        dispatcher.givenUp(dropped);
+        parts.drop(dropped);
+        parts.remembered.assigned(
+                assigned.stream().filter(it -> !before.contains(it)).toList());
         offsets.revoked(dropped);
         offsets.assigned(assigned);
         observer.assignedByHand(assigned);
@@ -234,7 +242,7 @@ public final class ConsumerCallRouter<K, V> {
         observer.aboutToLeave();
         try {
             dispatcher.leaving();
-            parts.committer.commitPendingBeforeLeaving(dispatcher::pollPaused);
+            parts.retries.beforeLeaving(dispatcher::pollPaused);
         } finally {
             observer.leaving();
             try {
@@ -252,6 +260,7 @@ public final class ConsumerCallRouter<K, V> {
         parts.context.joins().left();
         dispatcher.left();
         offsets.left();
+        parts.remembered.clear();
         observer.left(isClosed);
     }
 }

@@ -9,11 +9,14 @@ import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
 import io.github.kafkawatchdog.internal.keepalive.WorkingCallRule;
+import io.github.kafkawatchdog.internal.offsets.CommitRetries;
 import io.github.kafkawatchdog.internal.offsets.Committer;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.RememberedWork;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.ThreadActivity;
+import java.util.Collection;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -33,7 +36,8 @@ final class ConsumerParts<K, V> implements ConsumerView {
     final ConsumerContext context;
     final OffsetTracker offsets = new OffsetTracker();
     final Committer committer;
-    final StartOffsetCommitter startOffsets;
+    final RememberedWork remembered;
+    final CommitRetries retries;
     final Dispatcher<K, V> dispatcher;
     final ClientQueries queries;
     final Polls<K, V> polls;
@@ -54,11 +58,14 @@ final class ConsumerParts<K, V> implements ConsumerView {
         this.shared = protecting.keepsAlive() ? share() : null;
         this.keepAlive = shared != null ? keepAlive(shared, protecting, keepAliveThreads) : null;
         this.client = shared != null ? shared.forContainer() : raw;
-        this.committer = new Committer(client, offsets, context);
-        this.startOffsets = new StartOffsetCommitter(client, offsets, context);
-        this.dispatcher = new Dispatcher<>(client, offsets, startOffsets, context);
+        this.remembered = new RememberedWork(client, offsets, context);
+        this.committer = new Committer(client, offsets, remembered, context);
+        StartOffsetCommitter startOffsets = new StartOffsetCommitter(client, offsets, remembered, context);
+        this.retries = new CommitRetries(client, offsets, committer, startOffsets, context);
+        this.dispatcher = new Dispatcher<>(client, offsets, startOffsets, remembered, context);
+
         this.queries = new ClientQueries(client, dispatcher::paused, offsets::position);
-        this.polls = new Polls<>(context, dispatcher, startOffsets, shared, this, queries);
+        this.polls = new Polls<>(this);
     }
 
     private KeepAlive keepAlive(SharedClient<K, V> client, Plan plan, Executor threads) {
@@ -72,7 +79,7 @@ final class ConsumerParts<K, V> implements ConsumerView {
     }
 
     private SharedClient<K, V> share() {
-        StartOffsetCommitter duringACall = new StartOffsetCommitter(raw, offsets, context);
+
         return new SharedClient<>(raw, context.plan().client(), offsets, new SharedClient.Host() {
             @Override
             public boolean isWorkingOn(Predicate<TopicPartition> partitions) {
@@ -81,9 +88,25 @@ final class ConsumerParts<K, V> implements ConsumerView {
 
             @Override
             public boolean commitFirstPositions(Set<TopicPartition> assigned) {
-                return !context.owner().commitsOnAssignment() || duringACall.commitFirstPositions(assigned);
+                return startOffsetsOnRaw().commitFirstPositions(assigned);
+            }
+
+            @Override
+            public void beforeRevocation() {
+                Committer onRaw = new Committer(raw, offsets, remembered, context);
+                new CommitRetries(raw, offsets, onRaw, startOffsetsOnRaw(), context).beforeRevocation();
             }
         });
+    }
+
+    private StartOffsetCommitter startOffsetsOnRaw() {
+        return new StartOffsetCommitter(raw, offsets, remembered, context);
+    }
+
+    /** These partitions are no longer the application's. */
+    void drop(Collection<TopicPartition> partitions) {
+        dispatcher.drop(partitions);
+        remembered.forget(partitions);
     }
 
     void checkKeepAlive() {
@@ -105,6 +128,11 @@ final class ConsumerParts<K, V> implements ConsumerView {
     @Override
     public long uncommitted() {
         return offsets.uncommitted() + dispatcher.unreported();
+    }
+
+    @Override
+    public long remembered() {
+        return remembered.count();
     }
 
     @Override

@@ -55,7 +55,7 @@ final class DelegatingRebalanceListener {
             if (change == Change.ASSIGNED) {
                 assigned(changed, callback);
             } else {
-                givenUp(change == Change.LOST, changed, callback);
+                takenAway(change == Change.LOST, changed, callback);
             }
         } finally {
             context.clock().callbackEnded();
@@ -65,16 +65,18 @@ final class DelegatingRebalanceListener {
 
     private void assigned(List<TopicPartition> partitions, Runnable callback) {
         parts.offsets.assigned(partitions);
+        // Before the callback, whose commit would overwrite the metadata.
+        parts.remembered.assigned(partitions);
+        parts.remembered.read();
         try {
             parts.committer.inAssignedCallback(callback);
-            parts.startOffsets.commitLateWork();
-            parts.committer.commitPending();
+            parts.retries.afterAssignment();
         } finally {
             parts.dispatcher.assigned(partitions);
         }
     }
 
-    private void givenUp(boolean lost, List<TopicPartition> partitions, Runnable callback) {
+    private void takenAway(boolean lost, List<TopicPartition> partitions, Runnable callback) {
         Plan plan = context.plan();
         try {
             if (!lost
@@ -85,11 +87,11 @@ final class DelegatingRebalanceListener {
             }
             callback.run();
             if (!lost) {
-                parts.committer.commitPending();
+                parts.retries.beforeRevocation();
             }
         } finally {
             // Only now: the callback may have committed, or asked for a position.
-            parts.dispatcher.givenUp(partitions);
+            parts.drop(partitions);
             // A loop knows when it has lost a partition, so what it still commits is its own decision.
             if (lost && plan.protectsAContainer()) {
                 parts.offsets.lost(partitions);

@@ -1,15 +1,10 @@
 package io.github.kafkawatchdog.internal.proxy;
 
-import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
-import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.client.PollClock;
-import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
-import io.github.kafkawatchdog.internal.keepalive.SharedClient;
-import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -20,29 +15,16 @@ import org.jspecify.annotations.Nullable;
 /** One {@code poll()} of a bound consumer: ends the last batch, tells of what keep-alive met, and dispatches. */
 final class Polls<K, V> {
 
+    private final ConsumerParts<K, V> parts;
     private final ConsumerContext context;
-    private final Dispatcher<K, V> dispatcher;
-    private final StartOffsetCommitter startOffsets;
-    private final @Nullable SharedClient<K, V> shared;
-    private final ConsumerView view;
-    private final ClientQueries queries;
+
     private final AtomicReference<@Nullable Plan> nextPlan = new AtomicReference<>();
     private volatile boolean subscribed;
     private boolean polling;
 
-    Polls(
-            ConsumerContext context,
-            Dispatcher<K, V> dispatcher,
-            StartOffsetCommitter startOffsets,
-            @Nullable SharedClient<K, V> shared,
-            ConsumerView view,
-            ClientQueries queries) {
-        this.context = context;
-        this.dispatcher = dispatcher;
-        this.startOffsets = startOffsets;
-        this.shared = shared;
-        this.view = view;
-        this.queries = queries;
+    Polls(ConsumerParts<K, V> parts) {
+        this.parts = parts;
+        this.context = parts.context;
     }
 
     ConsumerRecords<K, V> poll(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
@@ -56,14 +38,14 @@ final class Polls<K, V> {
         ConsumerRecords<K, V> records = null;
         polling = true;
         try {
-            dispatcher.endBatch(work, overran);
-            if (shared != null) {
-                shared.endGap();
+            parts.dispatcher.endBatch(work, overran);
+            if (parts.shared != null) {
+                parts.shared.endGap();
             }
             followNextPlan();
-            startOffsets.commitLateWork();
-            observer.aboutToPoll(queries);
-            records = dispatcher.poll(timeout, work, fetch);
+            parts.retries.beforePoll();
+            observer.aboutToPoll(parts.queries);
+            records = parts.dispatcher.poll(timeout, work, fetch);
             return records;
         } catch (RuntimeException e) {
             observer.pollFailed(e);
@@ -82,7 +64,7 @@ final class Polls<K, V> {
         if (!subscribed || context.clock().gap(now) < limit) {
             return false;
         }
-        KeepAliveStatus keepAlive = view.keepAlive();
+        KeepAliveStatus keepAlive = parts.keepAlive();
         return keepAlive == null || keepAlive.sinceLastPoll(now) >= limit;
     }
 
@@ -90,6 +72,7 @@ final class Polls<K, V> {
         Plan next = nextPlan.get() != null ? nextPlan.getAndSet(null) : null;
         if (next != null) {
             context.changePlan(next);
+            parts.remembered.followPlan();
         }
     }
 

@@ -1,11 +1,12 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P0;
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P1;
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P2;
-import static io.github.kafkawatchdog.internal.keepalive.Rig.offsets;
+import static io.github.kafkawatchdog.internal.keepalive.SharedClientFixture.offsets;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P0;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P1;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P2;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -56,7 +57,7 @@ class InterleavingTest {
         for (Schedule order = new Schedule(preemptions); order != null; order = order.next()) {
             Trial trial = new Trial(order, Locking.SOUND, ending);
             assertThat(trial.run()).as("faults in order %s", order).isEmpty();
-            outcomes.add(trial.rig.heard);
+            outcomes.add(trial.fixture.heard);
             orders++;
         }
         reporter.publishEntry("orders", String.valueOf(orders));
@@ -86,7 +87,7 @@ class InterleavingTest {
 
         private final Schedule schedule;
         private final Ending ending;
-        private final Rig rig;
+        private final SharedClientFixture fixture;
         private final FakeClient client;
         private final KeepAlive keepAlive;
         private long now = 3;
@@ -100,22 +101,22 @@ class InterleavingTest {
         Trial(Schedule schedule, Locking locking, Ending ending) {
             this.schedule = schedule;
             this.ending = ending;
-            this.rig = new Rig(Map.of("enable.auto.commit", true), new SteppingLock(locking));
-            this.client = rig.client;
+            this.fixture = new SharedClientFixture(Map.of("enable.auto.commit", true), new SteppingLock(locking));
+            this.client = fixture.client;
             this.keepAlive = new KeepAlive(
-                    rig.shared, Duration.ofNanos(8), Duration.ofNanos(4), () -> now, Runnable::run, () -> now++);
+                    fixture.shared, Duration.ofNanos(8), Duration.ofNanos(4), () -> now, Runnable::run, () -> now++);
         }
 
         List<String> run() {
-            client.fetch(P1);
-            rig.containerPolls();
-            rig.container.commitAsync(offsets(0, P1), (offsets, failure) -> {
+            client.returnTen(P1);
+            fixture.containerPolls();
+            fixture.container.commitAsync(offsets(0, P1), (offsets, failure) -> {
                 answers++;
                 require(Thread.currentThread() != watchdog, "a commit callback on the watchdog's thread");
             });
-            client.inPolls.addAll(List.of(() -> client.revoke(P0), () -> client.assign(P2)));
+            client.oneInEachPoll.addAll(List.of(() -> client.takeAway(P0, false), () -> client.assign(P2)));
             client.inCall = this::inCall;
-            rig.inCallback = (change, partitions) ->
+            fixture.inCallback = (change, partitions) ->
                     require(Thread.currentThread() != watchdog, "a rebalance callback on the watchdog's thread");
 
             List<Runnable> cast = new ArrayList<>(List.of(this::container, this::watchdog));
@@ -124,7 +125,7 @@ class InterleavingTest {
             }
             client.faults.addAll(schedule.run(threads, cast));
             if (ending != Ending.CLOSE && client.faults.isEmpty()) {
-                woken(rig::containerPolls);
+                woken(fixture::containerPolls);
                 require(
                         wakeups == (ending == Ending.WOKEN_POLL ? 1 : 0),
                         "the wakeup was thrown " + wakeups + " times");
@@ -134,20 +135,20 @@ class InterleavingTest {
         }
 
         private void container() {
-            require(rig.container.paused().isEmpty(), "the watchdog's pause showed");
-            require(rig.container.position(P1) == 10, "the watchdog's seek showed");
-            woken(() -> rig.container.commitSync(offsets(10, P0, P1)));
-            require(rig.container.groupMetadata().generationId() == 1, "a transaction was not fenced");
+            require(fixture.container.paused().isEmpty(), "the watchdog's pause showed");
+            require(fixture.container.position(P1) == 10, "the watchdog's seek showed");
+            woken(() -> fixture.container.commitSync(offsets(10, P0, P1)));
+            require(fixture.container.groupMetadata().generationId() == 1, "a transaction was not fenced");
             if (ending == Ending.CLOSE) {
-                rig.container.close();
-                require(client.positions.containsKey(P0) || rig.heard.contains("LOST [orders-0]"), "a loss untold");
+                fixture.container.close();
+                require(client.positions.containsKey(P0) || fixture.heard.contains("LOST [orders-0]"), "a loss untold");
                 return;
             }
             callIsOver = true;
             woken(() -> {
-                rig.shared.endGap();
+                fixture.shared.endGap();
                 caughtUp = true;
-                rig.container.poll(Duration.ZERO);
+                fixture.container.poll(Duration.ZERO);
             });
         }
 
@@ -165,8 +166,8 @@ class InterleavingTest {
 
         private void waker() {
             waker = Thread.currentThread();
-            rig.container.wakeup();
-            rig.container.metrics();
+            fixture.container.wakeup();
+            fixture.container.metrics();
             waker = null;
         }
 

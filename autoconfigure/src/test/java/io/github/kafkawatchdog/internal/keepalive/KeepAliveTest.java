@@ -28,7 +28,7 @@ class KeepAliveTest {
     private static final Duration INTERVAL = Duration.ofSeconds(100);
 
     private final List<Long> polledAt = new ArrayList<>();
-    private Rig rig = new Rig(Map.of("max.poll.interval.ms", 100_000));
+    private SharedClientFixture fixture = new SharedClientFixture(Map.of("max.poll.interval.ms", 100_000));
     private Executor threads = Runnable::run;
     private Runnable rest = () -> {};
     private long now;
@@ -67,7 +67,7 @@ class KeepAliveTest {
         KeepAlive keepAlive = keepAlive(300);
         checkUntil(keepAlive, 250);
 
-        rig.shared.endGap();
+        fixture.shared.endGap();
 
         assertThat(keepAlive.isActive()).isFalse();
         assertThat(keepAlive.hasGivenUp()).isFalse();
@@ -77,7 +77,7 @@ class KeepAliveTest {
     @ParameterizedTest
     @CsvSource({"0, 7", "20, 27", "1000, 70"})
     void aCooperativeMemberWhoseHeartbeatsPauseIsPolledWithinItsSession(long lastHeartbeat, long firstPoll) {
-        rig = new Rig(Map.of(
+        fixture = new SharedClientFixture(Map.of(
                 "max.poll.interval.ms", 100_000,
                 "session.timeout.ms", 10_000,
                 "partition.assignment.strategy", CooperativeStickyAssignor.class.getName()));
@@ -90,7 +90,7 @@ class KeepAliveTest {
 
     @Test
     void aJoinThatTheLastPollBeganIsSeenThrough() {
-        rig = new Rig(Map.of("max.poll.interval.ms", 100_000, "session.timeout.ms", 10_000));
+        fixture = new SharedClientFixture(Map.of("max.poll.interval.ms", 100_000, "session.timeout.ms", 10_000));
         heartbeats(second -> polledAt.size() == 1 ? 20 : second);
         Queue<Runnable> waiting = new ArrayDeque<>();
         threads = waiting::add;
@@ -107,7 +107,7 @@ class KeepAliveTest {
 
     private void heartbeats(LongUnaryOperator answeredBySecond) {
         MetricName name = new MetricName("heartbeat-total", "consumer-coordinator-metrics", "", Map.of());
-        rig.client.metrics.put(name, new Metric() {
+        fixture.client.metrics.put(name, new Metric() {
             @Override
             public MetricName metricName() {
                 return name;
@@ -135,13 +135,13 @@ class KeepAliveTest {
     }
 
     private KeepAlive keepAlive(int limitSeconds) {
-        rig.client.inCall = name -> {
+        fixture.client.inCall = name -> {
             if (name.equals("poll")) {
                 polledAt.add(now / SECOND);
             }
         };
         return new KeepAlive(
-                rig.shared,
+                fixture.shared,
                 Duration.ofSeconds(limitSeconds),
                 INTERVAL,
                 () -> now,

@@ -1,12 +1,13 @@
 package io.github.kafkawatchdog.internal.keepalive;
 
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P0;
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P1;
-import static io.github.kafkawatchdog.internal.keepalive.FakeClient.P2;
-import static io.github.kafkawatchdog.internal.keepalive.Rig.offsets;
+import static io.github.kafkawatchdog.internal.keepalive.SharedClientFixture.offsets;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P0;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P1;
+import static io.github.kafkawatchdog.testkit.fake.FakeClient.P2;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,78 +24,78 @@ import org.junit.jupiter.api.Test;
 
 class SharedClientTest {
 
-    private final Rig rig = new Rig(Map.of());
-    private final FakeClient client = rig.client;
-    private final Consumer<String, String> container = rig.container;
+    private final SharedClientFixture fixture = new SharedClientFixture(Map.of());
+    private final FakeClient client = fixture.client;
+    private final Consumer<String, String> container = fixture.container;
 
     @Test
     void manyRebalancesAreToldAsOneLossAndOneAssignment() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
-        rig.watchdogPolls(() -> client.assign(P2));
-        rig.watchdogPolls(() -> client.assign(P0));
-        rig.watchdogPolls(() -> client.revoke(P2));
-        assertThat(rig.heard).isEmpty();
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
+        fixture.watchdogPolls(() -> client.assign(P2));
+        fixture.watchdogPolls(() -> client.assign(P0));
+        fixture.watchdogPolls(() -> client.takeAway(P2, false));
+        assertThat(fixture.heard).isEmpty();
 
-        rig.containerPolls();
-        rig.containerPolls();
+        fixture.containerPolls();
+        fixture.containerPolls();
 
-        assertThat(rig.heard).containsExactly("LOST [orders-0]", "ASSIGNED [orders-0]");
+        assertThat(fixture.heard).containsExactly("LOST [orders-0]", "ASSIGNED [orders-0]");
     }
 
     @Test
     void noAssignmentIsToldBeforeThereHasBeenOne() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
 
-        rig.containerPolls();
+        fixture.containerPolls();
 
-        assertThat(rig.heard).containsExactly("LOST [orders-0]");
+        assertThat(fixture.heard).containsExactly("LOST [orders-0]");
     }
 
     @Test
     void aLostCallbackThatThrowsDoesNotCostTheAssignment() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
-        rig.watchdogPolls(() -> client.assign(P2));
-        rig.inCallback = (change, partitions) -> {
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
+        fixture.watchdogPolls(() -> client.assign(P2));
+        fixture.inCallback = (change, partitions) -> {
             if (partitions.contains(P0)) {
                 throw new IllegalStateException("from the listener");
             }
         };
 
-        assertThatThrownBy(rig::containerPolls).hasMessage("from the listener");
-        rig.containerPolls();
+        assertThatThrownBy(fixture::containerPolls).hasMessage("from the listener");
+        fixture.containerPolls();
 
-        assertThat(rig.heard).containsExactly("LOST [orders-0]", "ASSIGNED [orders-2]");
+        assertThat(fixture.heard).containsExactly("LOST [orders-0]", "ASSIGNED [orders-2]");
     }
 
     @Test
     void commitsAreBarredThroughTheLostCallbackAndUntilTheAssignedOne() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
-        rig.watchdogPolls(() -> client.assign(P0));
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
+        fixture.watchdogPolls(() -> client.assign(P0));
         container.commitSync(offsets(5, P0, P1));
         List<Long> afterCallbacks = new ArrayList<>();
-        rig.inCallback = (change, partitions) -> {
+        fixture.inCallback = (change, partitions) -> {
             container.commitSync(offsets(7, P0));
             afterCallbacks.add(client.committed.get(P0));
         };
 
-        rig.containerPolls();
+        fixture.containerPolls();
 
         assertThat(afterCallbacks).containsExactly(null, 7L);
         assertThat(client.committed).containsEntry(P1, 5L);
-        assertThat(rig.barredCommits).isEqualTo(2);
+        assertThat(fixture.barredCommits).isEqualTo(2);
     }
 
     /** Were it booked as a success, nothing would mark that work as uncommitted when the partition is lost. */
     @Test
     void aCommitThatIsLeftOutStaysUncommitted() throws InterruptedException {
-        client.fetch(P0);
-        rig.containerPolls();
-        rig.watchdogPolls(() -> client.revoke(P0));
+        client.returnTen(P0);
+        fixture.containerPolls();
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
         container.commitSync(offsets(10, P0));
-        assertThat(rig.offsets.uncommitted()).isEqualTo(10);
+        assertThat(fixture.offsets.uncommitted()).isEqualTo(10);
 
-        rig.watchdogPolls(() -> client.assign(P0));
-        rig.containerPolls();
+        fixture.watchdogPolls(() -> client.assign(P0));
+        fixture.containerPolls();
         client.committed.put(P0, 50L);
         container.commitSync(offsets(10, P0));
         assertThat(client.committed).containsEntry(P0, 50L);
@@ -102,8 +103,8 @@ class SharedClientTest {
 
     @Test
     void anAssignmentByHandLiftsTheBar() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
-        rig.containerPolls();
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
+        fixture.containerPolls();
 
         container.assign(List.of(P0));
         container.commitSync(offsets(5, P0));
@@ -113,13 +114,13 @@ class SharedClientTest {
 
     @Test
     void aTransactionIsFencedFromItsTakenPartitionUntilTheContainerIsTold() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P0));
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
         List<Integer> generations = new ArrayList<>();
         for (TopicPartition inHand : List.of(P1, P0, P1)) {
-            rig.inHand = inHand;
+            fixture.inHand = inHand;
             generations.add(container.groupMetadata().generationId());
         }
-        rig.containerPolls();
+        fixture.containerPolls();
         generations.add(container.groupMetadata().generationId());
 
         assertThat(generations).containsExactly(2, 1, 1, 2);
@@ -127,22 +128,22 @@ class SharedClientTest {
 
     @Test
     void aTransactionInTheLostCallbackIsFenced() throws InterruptedException {
-        rig.watchdogPolls(() -> client.revoke(P1));
+        fixture.watchdogPolls(() -> client.takeAway(P1, false));
         List<Integer> generations = new ArrayList<>();
-        rig.inCallback = (change, partitions) ->
+        fixture.inCallback = (change, partitions) ->
                 generations.add(container.groupMetadata().generationId());
 
-        rig.containerPolls();
+        fixture.containerPolls();
 
         assertThat(generations).containsExactly(1);
     }
 
     @Test
     void aTakenPartitionStillAnswersButTheClientIsLeftAlone() throws InterruptedException {
-        client.fetch(P0);
-        rig.containerPolls();
-        rig.watchdogPolls(() -> client.revoke(P0));
-        rig.watchdogPolls(() -> client.assign(P0));
+        client.returnTen(P0);
+        fixture.containerPolls();
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
+        fixture.watchdogPolls(() -> client.assign(P0));
         assertThat(container.position(P0)).isEqualTo(10);
 
         container.seek(P0, 4);
@@ -158,106 +159,106 @@ class SharedClientTest {
     @Test
     void aPendingWakeupCostsTheWatchdogNoPollAndReachesTheContainerOnce() throws InterruptedException {
         container.wakeup();
-        assertThat(rig.watchdogPolls()).isTrue();
+        assertThat(fixture.watchdogPolls()).isTrue();
         container.position(P0);
-        assertThat(rig.watchdogPolls()).isTrue();
+        assertThat(fixture.watchdogPolls()).isTrue();
 
         assertThatThrownBy(() -> container.commitSync(offsets(1, P0))).isInstanceOf(WakeupException.class);
-        rig.containerPolls();
+        fixture.containerPolls();
     }
 
     @Test
     void aWakeupEndsTheContainersPollBeforeAnyCallback() throws InterruptedException {
         container.wakeup();
-        rig.watchdogPolls(() -> client.assign(P2));
+        fixture.watchdogPolls(() -> client.assign(P2));
         container.paused();
 
-        assertThatThrownBy(rig::containerPolls).isInstanceOf(WakeupException.class);
-        assertThat(rig.heard).isEmpty();
-        rig.containerPolls();
-        assertThat(rig.heard).containsExactly("ASSIGNED [orders-2]");
+        assertThatThrownBy(fixture::containerPolls).isInstanceOf(WakeupException.class);
+        assertThat(fixture.heard).isEmpty();
+        fixture.containerPolls();
+        assertThat(fixture.heard).containsExactly("ASSIGNED [orders-2]");
     }
 
     @Test
     void aCallbackThatAWakeupCutsShortIsToldAgain() throws InterruptedException {
-        rig.watchdogPolls(() -> client.assign(P2));
-        rig.inCallback = (change, partitions) -> container.commitSync(offsets(3, P2));
+        fixture.watchdogPolls(() -> client.assign(P2));
+        fixture.inCallback = (change, partitions) -> container.commitSync(offsets(3, P2));
         container.wakeup();
 
-        assertThatThrownBy(rig::containerPolls).isInstanceOf(WakeupException.class);
-        rig.containerPolls();
+        assertThatThrownBy(fixture::containerPolls).isInstanceOf(WakeupException.class);
+        fixture.containerPolls();
 
         assertThat(client.committed).containsEntry(P2, 3L);
     }
 
     @Test
     void aCallbackThatThrowsOnTheWayOutDoesNotFailTheClose() throws InterruptedException {
-        rig.watchdogPolls(() -> client.assign(P2));
-        rig.inCallback = (change, partitions) -> {
+        fixture.watchdogPolls(() -> client.assign(P2));
+        fixture.inCallback = (change, partitions) -> {
             throw new TimeoutException();
         };
 
         container.close();
 
-        assertThat(rig.heard).containsExactly("ASSIGNED [orders-2]");
+        assertThat(fixture.heard).containsExactly("ASSIGNED [orders-2]");
     }
 
     @Test
     void whatThePollThrewIsThrownAtTheContainersNextOne() throws InterruptedException {
         RuntimeException fenced = new FencedInstanceIdException("fenced");
-        rig.watchdogPolls(() -> {
+        fixture.watchdogPolls(() -> {
             throw fenced;
         });
 
-        assertThatThrownBy(rig::containerPolls).isSameAs(fenced);
-        rig.containerPolls();
+        assertThatThrownBy(fixture::containerPolls).isSameAs(fenced);
+        fixture.containerPolls();
     }
 
     @Test
     void aMissingPositionIsLeftForTheAssignedCallbackToSupply() throws InterruptedException {
-        boolean polled = rig.watchdogPolls(() -> {
+        boolean polled = fixture.watchdogPolls(() -> {
             client.assign(P2);
             throw new NoOffsetForPartitionException(P2);
         });
 
-        rig.containerPolls();
+        fixture.containerPolls();
 
         assertThat(polled).isTrue();
-        assertThat(rig.heard).containsExactly("ASSIGNED [orders-2]");
+        assertThat(fixture.heard).containsExactly("ASSIGNED [orders-2]");
     }
 
     @Test
     void recordsThatAPausedPollReturnsAreFetchedAgain() throws InterruptedException {
-        client.fetch(P0);
+        client.returnTen(P0);
 
-        rig.watchdogPolls();
+        fixture.watchdogPolls();
 
         assertThat(client.positions).containsEntry(P0, 0L);
     }
 
     @Test
     void aPollOnTheWayOutDoesNotStartANewGap() throws InterruptedException {
-        long gap = rig.shared.gapNumber();
-        rig.watchdogPolls(() -> client.revoke(P0));
+        long gap = fixture.shared.gapNumber();
+        fixture.watchdogPolls(() -> client.takeAway(P0, false));
 
         container.poll(Duration.ZERO);
         container.close();
 
-        assertThat(rig.heard).containsExactly("LOST [orders-0]");
-        assertThat(rig.shared.gapNumber()).isEqualTo(gap);
-        assertThat(rig.watchdogPolls()).isFalse();
+        assertThat(fixture.heard).containsExactly("LOST [orders-0]");
+        assertThat(fixture.shared.gapNumber()).isEqualTo(gap);
+        assertThat(fixture.watchdogPolls()).isFalse();
     }
 
     @Nested
     class WithAutoCommit {
 
-        private final Rig auto = new Rig(Map.of("enable.auto.commit", true));
+        private final SharedClientFixture auto = new SharedClientFixture(Map.of("enable.auto.commit", true));
         private final List<Map<TopicPartition, Long>> committable = new ArrayList<>();
 
         @BeforeEach
         void fetch() {
             auto.container.seek(P1, 0);
-            auto.client.fetch(P0);
+            auto.client.returnTen(P0);
             auto.containerPolls();
         }
 
@@ -274,7 +275,7 @@ class SharedClientTest {
 
         @Test
         void aPartitionThatCameBackIsNotPutWhereTheContainerLeftIt() throws InterruptedException {
-            auto.watchdogPolls(() -> auto.client.revoke(P0));
+            auto.watchdogPolls(() -> auto.client.takeAway(P0, false));
             auto.watchdogPolls(() -> auto.client.assign(P0));
 
             auto.containerPolls();

@@ -28,7 +28,7 @@ class WorkingCallRuleTest {
     private final List<Long> polledAt = new ArrayList<>();
     private Duration transactionTimeout;
     private long pollTook;
-    private long earlierWork;
+
     private boolean joining;
     private KeepAlive keepAlive;
     private long now;
@@ -92,8 +92,8 @@ class WorkingCallRuleTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"classic, 94", "consumer, 93"})
-    void theClientsClockStartedInsideASlowPoll(String protocol, long firstPoll) {
+    @CsvSource({"classic, 94", "consumer, 95"})
+    void onlyAClassicClientsClockStartedInsideASlowPoll(String protocol, long firstPoll) {
         config.put("group.protocol", protocol);
         pollTook = 4 * SECOND;
         run(100, second -> true);
@@ -101,31 +101,21 @@ class WorkingCallRuleTest {
         assertThat(polledAt).first().isEqualTo(firstPoll);
     }
 
-    @ParameterizedTest
-    @CsvSource({"classic, 95", "consumer, 77"})
-    void theBrokerMayHaveBeenTimingARevocationSinceAnEarlierSlice(String protocol, long firstPoll) {
-        config.put("group.protocol", protocol);
-        earlierWork = 20 * SECOND;
-        run(100, second -> true);
-
-        assertThat(polledAt).first().isEqualTo(firstPoll);
-    }
-
     private void run(long seconds, LongPredicate ranInSecond) {
-        Rig rig = new Rig(config);
-        rig.client.inCall = name -> {
+        SharedClientFixture fixture = new SharedClientFixture(config);
+        fixture.client.inCall = name -> {
             if (name.equals("poll") && !polledAt.contains(now / SECOND)) {
                 polledAt.add(now / SECOND);
             }
         };
-        ClientSettings client = rig.shared.settings();
+        ClientSettings client = fixture.shared.settings();
         Traits traits = new Traits(true, true, "a batch listener", false, null, transactionTimeout);
         Plan plan = Plan.of(
                 SettingsBlock.NONE.resolve(client.interval(), new ArrayList<>()), client, traits, new ArrayList<>());
-        PollClock.Call call = new PollClock.Call(Thread.currentThread(), 0, pollTook, earlierWork);
+        PollClock.Call call = new PollClock.Call(Thread.currentThread(), 0, pollTook);
         WorkingCallRule rule =
                 new WorkingCallRule(plan, () -> call, () -> joining, thread -> ranInSecond.test(now / SECOND));
-        keepAlive = new KeepAlive(rig.shared, rule, () -> now, Runnable::run, () -> {
+        keepAlive = new KeepAlive(fixture.shared, rule, () -> now, Runnable::run, () -> {
             now += SECOND;
             keepAlive.check(tick -> tick, client.interval().toNanos());
         });

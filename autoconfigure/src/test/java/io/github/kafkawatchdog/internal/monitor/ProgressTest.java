@@ -30,7 +30,7 @@ class ProgressTest {
 
         assertThat(progress.stall(599)).isNull();
         assertThat(progress.stall(600)).isEqualTo(new Progress.Stall(Progress.Kind.PAUSED, "[orders-0]", 1, 500, 600));
-        progress.givenUp(List.of(ORDERS));
+        progress.forget(List.of(ORDERS));
         assertThat(progress.stall(600)).isNull();
     }
 
@@ -49,8 +49,8 @@ class ProgressTest {
     @Test
     void onlyACommitOnAPausedPartitionShowsThatAcksStillArrive() {
         progress.paused(List.of(ORDERS), 0);
-        progress.committed(List.of(ORDERS), 90);
-        progress.committed(List.of(new TopicPartition("orders", 1)), 180);
+        progress.acknowledged(List.of(ORDERS), 90);
+        progress.acknowledged(List.of(new TopicPartition("orders", 1)), 180);
 
         assertThat(progress.stall(189)).isNull();
         assertThat(progress.stall(190)).isNotNull();

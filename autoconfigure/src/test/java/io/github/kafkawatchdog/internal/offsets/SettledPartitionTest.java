@@ -30,7 +30,7 @@ class SettledPartitionTest {
     }
 
     @Test
-    void itIsKnownToHaveAnOffset() {
+    void aSettledPartitionIsKnownToHaveAnOffset() {
         deliver(10, 15, 20);
 
         assertThat(offsets.withoutStartOffset(Set.of(ORDERS))).isEmpty();
@@ -75,7 +75,7 @@ class SettledPartitionTest {
     }
 
     @Test
-    void soDoesLeaving() {
+    void leavingForgetsASettledPartition() {
         offsets.left();
 
         assertThat(offsets.preparePositions().offsets()).isEmpty();

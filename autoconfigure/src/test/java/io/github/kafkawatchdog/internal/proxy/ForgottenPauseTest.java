@@ -3,6 +3,8 @@ package io.github.kafkawatchdog.internal.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -6,6 +6,8 @@ import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.report.Dispatch;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -135,7 +137,8 @@ final class ModelledConsumer implements ConsumerRebalanceListener, AutoCloseable
 
     private void steer(Step step, TopicPartition partition, int argument) {
         if (step == Step.SEEK) {
-            long offset = Math.min(FakeClient.END, Math.max(0, next.get(partition) + 2 - argument % 11));
+            // A seek forward waits for held records, of which the model knows nothing.
+            long offset = Math.max(0, next.get(partition) - argument % 9);
             consumer.seek(partition, offset);
             advance(partition, offset);
         } else if (step == Step.PAUSE) {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.testkit.Wait;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

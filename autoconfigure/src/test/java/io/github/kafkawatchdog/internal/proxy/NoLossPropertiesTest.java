@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.kafkawatchdog.internal.proxy.ModelledApplication.Setup;
 import io.github.kafkawatchdog.internal.proxy.ModelledApplication.Step;
 import io.github.kafkawatchdog.internal.proxy.ModelledApplication.Style;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

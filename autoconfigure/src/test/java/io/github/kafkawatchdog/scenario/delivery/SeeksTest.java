@@ -23,12 +23,13 @@ import org.springframework.kafka.listener.ConsumerSeekAware;
 import org.springframework.kafka.listener.ConsumerSeekAware.ConsumerSeekCallback;
 import org.springframework.kafka.listener.GenericMessageListener;
 
-/** A listener's seek wins over the held records of its partition, and leaves the other partition alone. */
+/** A seek back acts at once. A seek forward acts after the rest of the poll, as in stock. Neither touches the other partition. */
 @SideBySide
 class SeeksTest extends Overload {
 
     private static final int END = RECORDS / 2;
     private static final int TRIGGER = 30;
+    private static final int POLL = 100;
     private static final int FIRST_AFTER_TIMESTAMP = 20;
 
     /** A way to seek, and where it lands, given the position that it starts from. */
@@ -75,6 +76,7 @@ class SeeksTest extends Overload {
         seeker.seek = seek;
         topic.send(RECORDS - 2 * FIRST_AFTER_TIMESTAMP);
         Service service = service()
+                .consumer("max.poll.records", POLL)
                 .listener(listener)
                 .containerProperties(properties -> {
                     properties.setPollTimeout(1000);
@@ -90,8 +92,15 @@ class SeeksTest extends Overload {
         int position = (int) IntStream.range(0, sought.size())
                 .takeWhile(index -> sought.get(index) == index)
                 .count();
-        assertThat(position).as("where the seek took effect").isBetween(TRIGGER + 1, 100);
-        assertThat(sought.subList(position, sought.size())).isEqualTo(from(seek.target.applyAsInt(position)));
+        int forwardTarget = seek.target.applyAsInt(TRIGGER + 1);
+        if (forwardTarget > TRIGGER + 1) {
+            assertThat(position).as("the rest of the poll").isGreaterThanOrEqualTo(POLL);
+            assertThat(sought.subList(POLL, sought.size())).isEqualTo(from(Math.max(POLL, forwardTarget)));
+        } else {
+            assertThat(position).as("where the seek took effect").isBetween(TRIGGER + 1, POLL);
+            assertThat(sought.subList(position, sought.size())).isEqualTo(from(seek.target.applyAsInt(position)));
+        }
+
         assertThat(offsets(topic.partition(1 - seeker.index()))).isEqualTo(from(0));
         assertThat(ledger.evictions()).isZero();
     }

@@ -35,7 +35,7 @@ class RetryAcrossARebalanceTest implements ConsumerAwareRebalanceListener {
 
     @ParameterizedTest(name = "stock: {0}")
     @ValueSource(booleans = {true, false})
-    void thatBatchIsRepeatedAndNoOther(boolean stock) {
+    void onlyTheBatchInRetryIsRepeated(boolean stock) {
         scenario.topic().send(100);
         ServiceBuilder builder = scenario.service()
                 .protocol(Protocol.EAGER)

@@ -104,7 +104,7 @@ class LimitTest {
     }
 
     @Test
-    void itIsRefusedWhereAutoCommitRunsInTheBackground() {
+    void keepAliveIsRefusedWhereAutoCommitRunsInTheBackground() {
         Service service = withAutoCommit(hanging()).protocol(Protocol.CONSUMER).start();
 
         assertThat(report(service).settings()).containsEntry("keep-alive", "off");

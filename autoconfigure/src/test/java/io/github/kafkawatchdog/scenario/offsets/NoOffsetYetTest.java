@@ -63,14 +63,14 @@ class NoOffsetYetTest {
     }
 
     @Test
-    void norDoesOneWhosePartitionsAreAssignedByHand() {
+    void aContainerWithPartitionsAssignedByHandSkipsNoHeldRecord() {
         Service service = latest().bean(new ByHand()).start();
 
         stopAfterFiveAndStart(service.container());
     }
 
     @Test
-    void norDoesALoop() {
+    void aHandWrittenLoopSkipsNoHeldRecord() {
         Service service = scenario.service().start();
         Map<String, Object> config = Loops.config(scenario, Map.of("auto.offset.reset", "latest"));
         try (Consumer<String, String> consumer = Loops.watched(service, config)) {

@@ -45,7 +45,7 @@ class SlowdownTest extends Slowdown {
 
     @ParameterizedTest
     @EnumSource
-    void itIsNotEvicted(Setup setup) {
+    void aBatchThatTurnsSlowIsNotEvicted(Setup setup) {
         ServiceBuilder builder =
                 switch (setup) {
                     case EAGER, COOPERATIVE, CONSUMER -> service().protocol(Protocol.valueOf(setup.name()));
@@ -68,7 +68,7 @@ class SlowdownTest extends Slowdown {
     }
 
     @Test
-    void norInASliceOfNearlyTenIntervals() {
+    void aSliceOfNearlyTenIntervalsIsNotEvicted() {
         Service service = service()
                 .consumer("max.poll.interval.ms", 3000)
                 .onBatch(records -> work(records, 280))
@@ -80,7 +80,7 @@ class SlowdownTest extends Slowdown {
     }
 
     @Test
-    void norAreTwoConsumersThatWriteInDatabaseTransactions() {
+    void twoConsumersThatWriteInDatabaseTransactionsAreNotEvicted() {
         Database database = new Database();
         Service service = service()
                 .property("spring.kafka.listener.concurrency", 2)
@@ -102,7 +102,7 @@ class SlowdownTest extends Slowdown {
     }
 
     @Test
-    void norIsAHandWrittenLoop() {
+    void aHandWrittenLoopThatTurnsSlowIsNotEvicted() {
         Map<String, Object> config = Loops.config(scenario, Map.of());
         try (Consumer<String, String> consumer = Loops.watched(service().start(), config)) {
             consumer.subscribe(List.of(topic.name()));

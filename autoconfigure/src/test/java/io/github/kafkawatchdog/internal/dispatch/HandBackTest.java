@@ -1,9 +1,11 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.testkit.Loops;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -61,7 +63,7 @@ class HandBackTest {
     }
 
     @Test
-    void soDoesAListOfValues() {
+    void handsBackFromAListOfValues() {
         assertThat(workThrough(list.stream().map(ConsumerRecord::value).toList(), 4))
                 .hasSize(4);
         assertThat(slice).containsExactlyElementsOf(list.subList(0, 4));

@@ -1,15 +1,18 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.testkit.fake.Rig;
+import io.github.kafkawatchdog.testkit.fake.TwoReaders;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

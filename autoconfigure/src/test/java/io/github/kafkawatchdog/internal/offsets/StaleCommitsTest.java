@@ -1,9 +1,11 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.offsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.report.Dispatch;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;

@@ -1,8 +1,11 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.testkit.Loops;
+import io.github.kafkawatchdog.testkit.fake.FakeBroker;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +47,7 @@ class HeldRecordsTest {
 
     /** The group's offset has left the log, so a restart would reset again. */
     @Test
-    void thoseFetchedAfterAResetAreNotSkippedByARestart() {
+    void recordsFetchedAfterAResetAreNotSkippedByARestart() {
         start("latest");
         while (!client.committed.equals(Map.of(A, FakeClient.END, B, FakeClient.END))) {
             ConsumerRecords<String, String> slice = consumer.poll(Duration.ZERO);

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.testkit.fake;
 
 import io.github.kafkawatchdog.testkit.RecordId;
 import java.util.HashMap;
@@ -8,40 +8,43 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /** The logs and the group's offsets, which outlive a {@link FakeClient}. */
-final class FakeBroker {
+public final class FakeBroker {
 
-    final Map<TopicPartition, Long> committed = new HashMap<>();
+    public final Map<TopicPartition, Long> committed = new HashMap<>();
+
+    /** The text that came with each committed offset. */
+    public final Map<TopicPartition, String> metadata = new HashMap<>();
 
     /** Every record that a client has returned. Without the watchdog, the application would have had each. */
-    final Set<RecordId> fetched = new LinkedHashSet<>();
+    public final Set<RecordId> fetched = new LinkedHashSet<>();
 
     /** Records below this have left the log. */
-    final Map<TopicPartition, Long> logStart = new HashMap<>();
+    public final Map<TopicPartition, Long> logStart = new HashMap<>();
 
     private final Map<TopicPartition, Long> ends = new HashMap<>();
     private final long firstEnd;
     private final boolean latest;
 
-    FakeBroker(long end, boolean latest) {
+    public FakeBroker(long end, boolean latest) {
         this.firstEnd = end;
         this.latest = latest;
     }
 
-    long end(TopicPartition partition) {
+    public long end(TopicPartition partition) {
         return ends.getOrDefault(partition, firstEnd);
     }
 
-    void produce(TopicPartition partition, int offsets) {
+    public void produce(TopicPartition partition, int offsets) {
         ends.put(partition, end(partition) + offsets);
     }
 
     /** Where a new owner starts. */
-    long startOf(TopicPartition partition) {
+    public long startOf(TopicPartition partition) {
         return committed.getOrDefault(partition, reset(partition));
     }
 
     /** Applies {@code auto.offset.reset} to a position that has left the log. */
-    long inRange(TopicPartition partition, long position) {
+    public long inRange(TopicPartition partition, long position) {
         return position >= logStart.getOrDefault(partition, 0L) ? position : reset(partition);
     }
 

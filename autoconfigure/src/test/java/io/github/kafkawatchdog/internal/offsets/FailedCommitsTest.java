@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.offsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.testkit.Loops;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.CommitFailedException;
@@ -43,7 +45,8 @@ class FailedCommitsTest {
         "CONTAINER_DURING_WORK, true, false",
         "APPLICATION, true, false"
     })
-    void afterAnEviction(CommitCaller caller, boolean thrown, boolean landsLater) {
+    void afterAnEvictionOnlyACommitThatRollsNothingBackLandsLater(
+            CommitCaller caller, boolean thrown, boolean landsLater) {
         rig.commitCaller = caller;
         Map<TopicPartition, OffsetAndMetadata> ends = Loops.ends(consumer.poll(Duration.ZERO));
         client.nextCommitFails = new CommitFailedException();
@@ -56,7 +59,7 @@ class FailedCommitsTest {
 
     @ParameterizedTest
     @CsvSource({"CONTAINER, true", "CONTAINER_DURING_WORK, true", "APPLICATION, false"})
-    void afterAJoin(CommitCaller caller, boolean landsLater) {
+    void afterAJoinOnlyTheContainersCommitLandsLater(CommitCaller caller, boolean landsLater) {
         rig.commitCaller = caller;
         Map<TopicPartition, OffsetAndMetadata> ends = Loops.ends(consumer.poll(Duration.ZERO));
         client.nextCommitFails = new RebalanceInProgressException();
@@ -67,7 +70,7 @@ class FailedCommitsTest {
     }
 
     @Test
-    void norDoesThePartOfItThatWasLeftOut() {
+    void thePartOfAFailedCommitThatWasLeftOutNeverLands() {
         rig.commitCaller = CommitCaller.APPLICATION;
         Map<TopicPartition, OffsetAndMetadata> ends = Loops.ends(consumer.poll(Duration.ZERO));
         client.takeAway(PARTITION, true);

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.testkit.fake;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -9,11 +9,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 
 /** Reads a batch partition by partition on two threads at once, as a parallel stream does. */
-final class TwoReaders {
+public final class TwoReaders {
 
     private TwoReaders() {}
 
-    static List<ConsumerRecord<String, String>> read(ConsumerRecords<String, String> batch) {
+    public static List<ConsumerRecord<String, String>> read(ConsumerRecords<String, String> batch) {
         List<TopicPartition> partitions = List.copyOf(batch.partitions());
         int half = partitions.size() / 2;
         AtomicInteger ready = new AtomicInteger();

@@ -1,8 +1,10 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.testkit.Loops;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -18,7 +20,7 @@ class SlowRangesTest {
 
     @ParameterizedTest
     @ValueSource(ints = {6, 130, 486, 690})
-    void theyCostOneEvictionWhereverTheyAreAndWhateverComesBetween(int firstSlow) {
+    void slowRecordsCostOneEvictionWhereverTheyAreAndWhateverComesBetween(int firstSlow) {
         try (Rig rig = new Rig()) {
             rig.bind(
                     true,

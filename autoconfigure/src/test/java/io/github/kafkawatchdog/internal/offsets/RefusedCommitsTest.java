@@ -1,9 +1,11 @@
-package io.github.kafkawatchdog.internal.proxy;
+package io.github.kafkawatchdog.internal.offsets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.kafkawatchdog.Budget;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +49,7 @@ class RefusedCommitsTest {
     }
 
     @Test
-    void oneThatHasLandedIsNotSentAgain() {
+    void aRefusedCommitThatHasLandedIsNotSentAgain() {
         start(false);
         refuse(handleABatch());
         revokeAnother();
@@ -117,7 +119,7 @@ class RefusedCommitsTest {
 
     @ParameterizedTest(name = "lost: {0}")
     @ValueSource(booleans = {false, true})
-    void norDoesACommitAfterThePartitionHasGone(boolean lost) {
+    void aCommitAfterThePartitionHasGoneDoesNotCoverHandedBackRecords(boolean lost) {
         start(false);
         Map<TopicPartition, OffsetAndMetadata> endOfCopy = handBackAllButTheFirst();
         client.takeAway(PARTITION, lost);

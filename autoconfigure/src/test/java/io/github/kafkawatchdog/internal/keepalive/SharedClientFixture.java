@@ -6,13 +6,15 @@ import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.offsets.Committer;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
+import io.github.kafkawatchdog.internal.offsets.RememberedWork;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.Traits;
 import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.testkit.fake.FakeClient;
+import io.github.kafkawatchdog.testkit.fake.Rig;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,9 +37,9 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /** A shared {@link FakeClient}, with a container that notes its rebalance callbacks. */
-final class Rig implements SharedClient.Host {
+final class SharedClientFixture implements SharedClient.Host {
 
-    final FakeClient client = new FakeClient();
+    final FakeClient client = FakeClient.scripted(FakeClient.P0, FakeClient.P1);
     final OffsetTracker offsets = new OffsetTracker();
     final SharedClient<String, String> shared;
     final Consumer<String, String> container;
@@ -46,15 +48,15 @@ final class Rig implements SharedClient.Host {
     TopicPartition inHand = FakeClient.P0;
     int barredCommits;
 
-    Rig(Map<String, Object> config) {
+    SharedClientFixture(Map<String, Object> config) {
         this(config, new ReentrantLock());
     }
 
-    Rig(Map<String, Object> config, Lock lock) {
+    SharedClientFixture(Map<String, Object> config, Lock lock) {
         Map<String, Object> all = new HashMap<>(Map.of("group.id", "group", "enable.auto.commit", false));
         all.putAll(config);
         ClientSettings settings = ClientSettings.from(all);
-        shared = new SharedClient<>(client.consumer(), settings, offsets, this, lock);
+        shared = new SharedClient<>(client.asConsumer(), settings, offsets, this, lock);
         Consumer<String, String> locked = shared.forContainer();
         Plan plan = Plan.of(
                 SettingsBlock.NONE
@@ -63,10 +65,10 @@ final class Rig implements SharedClient.Host {
                 settings,
                 Traits.LOOP,
                 new ArrayList<>());
-        Committer committer = new Committer(
-                locked,
-                offsets,
-                new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), countingLeftOut(), () -> 0));
+        ConsumerObserver observer = Rig.observer(name -> barredCommits += name.equals("commitLeftOut") ? 1 : 0);
+        ConsumerContext context =
+                new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), observer, () -> 0);
+        Committer committer = new Committer(locked, offsets, new RememberedWork(locked, offsets, context), context);
         container = Calls.consumerProxy((proxy, method, args) -> route(locked, committer, method, args));
         client.listener = listener((change, partitions) -> {
             if (!shared.defer(change, partitions, listener(this::hear))) {
@@ -88,9 +90,13 @@ final class Rig implements SharedClient.Host {
                 shared.endCall();
             }
         }
-        Object result = Calls.forward(locked, method, args);
+        OffsetAndMetadata tracked =
+                method.getName().equals("position") ? offsets.position((TopicPartition) args[0]) : null;
+        Object result = tracked != null ? (Object) tracked.offset() : Calls.forward(locked, method, args);
         switch (method.getName()) {
             case "seek" -> offsets.sought((TopicPartition) args[0], (Long) args[1]);
+            case "seekToEnd" ->
+                ((Collection<TopicPartition>) args[0]).forEach(it -> offsets.sought(it, Long.MAX_VALUE));
             case "assign" -> offsets.assigned((Collection<TopicPartition>) args[0]);
             case "poll" -> deliver((ConsumerRecords<String, String>) result);
             default -> {}
@@ -108,14 +114,6 @@ final class Rig implements SharedClient.Host {
         }
     }
 
-    private ConsumerObserver countingLeftOut() {
-        return (ConsumerObserver) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {ConsumerObserver.class}, (proxy, method, args) -> {
-                    barredCommits += method.getName().equals("commitLeftOut") ? 1 : 0;
-                    return null;
-                });
-    }
-
     static Map<TopicPartition, OffsetAndMetadata> offsets(long offset, TopicPartition... partitions) {
         return Stream.of(partitions).collect(Collectors.toMap(it -> it, it -> new OffsetAndMetadata(offset)));
     }
@@ -127,7 +125,7 @@ final class Rig implements SharedClient.Host {
 
     /** Returns whether the client's clock was restarted. */
     boolean watchdogPolls(Runnable... inPoll) throws InterruptedException {
-        client.inPolls.addAll(List.of(inPoll));
+        client.oneInEachPoll.addAll(List.of(inPoll));
         AtomicBoolean polled = new AtomicBoolean();
         shared.takeTurn(shared.gapNumber(), () -> true, () -> polled.set(true));
         return polled.get();
@@ -142,6 +140,9 @@ final class Rig implements SharedClient.Host {
     public boolean commitFirstPositions(Set<TopicPartition> assigned) {
         return true;
     }
+
+    @Override
+    public void beforeRevocation() {}
 
     private void hear(Change change, Collection<TopicPartition> partitions) {
         heard.add(change.name() + " " + partitions);
