@@ -13,6 +13,10 @@ enum Excuse {
     REVOKED_IN_CALL,
     /** Its partition was revoked while the error handler retried its batch whole. */
     REVOKED_IN_RETRY,
+    /** Its offset was sent to a Kafka transaction that did not commit. */
+    ROLLED_BACK,
+    /** Its member stopped before the next auto-commit, which a container does not wait for. */
+    STOPPED_BEFORE_AUTO_COMMIT,
     NONE;
 
     /** Whether such work may still run after another member has taken the partition over. */

@@ -50,7 +50,22 @@ final class Excuses {
                 .filter(owned -> !wasCommitted(call, work.record(), owned))
                 .map(owned -> afterOwnershipEnded(call, owned))
                 .orElse(Excuse.NONE);
-        return excuse == Excuse.NONE && call.failedWhole() ? Excuse.BATCH_FAILED : excuse;
+        if (excuse != Excuse.NONE) {
+            return excuse;
+        }
+        return call.failedWhole()
+                ? Excuse.BATCH_FAILED
+                : wasRolledBack(call, work.record()) ? Excuse.ROLLED_BACK : Excuse.NONE;
+    }
+
+    private boolean wasRolledBack(Call call, RecordId record) {
+        return script.style() == Style.TRANSACTION
+                && member.commits().stream()
+                        .filter(commit -> commit.sent() >= call.time().until()
+                                && commit.offsets().containsKey(record.partition()))
+                        .findFirst()
+                        .filter(its -> !its.accepted())
+                        .isPresent();
     }
 
     /** The ownership under which the call got the record. Work that was handed out under none has no excuse. */
@@ -64,7 +79,8 @@ final class Excuses {
     /** Workers commit what is beyond the offset in the metadata, so there any later commit covers the work. */
     private boolean wasCommitted(Call call, RecordId record, Ownership owned) {
         // A group that has emptied takes an evicted member's commit, long after another member has repeated the work.
-        long evictedBy = owned.end() == End.LOST
+        // The member may close before it learns of its eviction.
+        long evictedBy = owned.end() == End.LOST || owned.end() == End.CLOSED
                 ? longCallBehind(owned.time().until()).map(Period::until).orElse(Long.MAX_VALUE)
                 : Long.MAX_VALUE;
         for (Commit commit : member.commits()) {
@@ -90,6 +106,9 @@ final class Excuses {
         if (owned.end() == End.KILLED) {
             long busySince = blockingCallAt(end).map(it -> it.time().from()).orElse(end);
             return couldNotCommit(call, busySince, end) ? Excuse.KILLED : Excuse.NONE;
+        }
+        if (owned.end() == End.CLOSED && script.style() == Style.AUTO_COMMIT && couldNotCommit(call, end, end)) {
+            return Excuse.STOPPED_BEFORE_AUTO_COMMIT;
         }
         boolean givenUp = owned.end() == End.REVOKED || owned.end() == End.CLOSED && script.hasWorkers();
         if (givenUp && wasRevokedInALongCall(call, end)) {

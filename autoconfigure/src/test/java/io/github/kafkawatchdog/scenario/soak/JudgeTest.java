@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each excuse covers its cause, and each check fails just beside it. Times are seconds, at an interval of 4. */
@@ -28,6 +29,7 @@ class JudgeTest {
     private final List<Trace.Period> outages = new ArrayList<>();
     private boolean keepAlive;
     private int workers = 1;
+    private Style style = Style.BATCH;
 
     @Test
     void aLongCallExcusesItsEvictionItsRepeatAndItsOverlap() {
@@ -49,7 +51,7 @@ class JudgeTest {
     }
 
     @Test
-    void norDoesOneUnderWorkers() {
+    void aLongCallUnderWorkersExcusesNoEviction() {
         workers = 2;
         first.owns(0, 16.1, LOST).handles(0, 10, 16, LONG_CALL);
 
@@ -100,6 +102,52 @@ class JudgeTest {
         first.owns(0, 16.1, LOST).handles(0, 10, 16, LONG_CALL).handles(0, 16.2, 16.3);
         second.handles(0, 15, 15.1);
 
+        assertFails(REPEAT);
+    }
+
+    /** {@link BesideStockTest} shows that stock does this too. */
+    @Test
+    void aHangExcusesItsRepeatThoughTheMemberClosesUnawareAndItsCommitIsAccepted() {
+        first.owns(0, 16.2, CLOSED).handles(0, 10, 16, LONG_CALL).commits(1, 16.1);
+        second.handles(0, 15, 15.1);
+
+        assertExcused(Excuse.EVICTED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"USUAL, false", "SLOWDOWN, false", "LONG_CALL, true"})
+    void withoutAHangThatEvictsACloseAndAnAcceptedCommitExcuseNothing(Trace.Pace pace, boolean keptAlive) {
+        keepAlive = keptAlive;
+        first.owns(0, 16.2, CLOSED).handles(0, 10, 16, pace).commits(1, 16.1);
+        second.handles(0, 15, 15.1);
+
+        assertFails(REPEAT, OVERLAP);
+    }
+
+    @Test
+    void aTransactionExcusesOnlyTheAttemptThatWasRolledBack() {
+        first.owns(0, 13, REVOKED)
+                .handles(0, 10, 10.1)
+                .failsToCommit(1, 10.2)
+                .handles(0, 10.3, 10.4)
+                .commits(1, 10.5);
+        assertFails(REPEAT);
+
+        style = Style.TRANSACTION;
+        assertExcused(Excuse.ROLLED_BACK);
+
+        second.handles(0, 15, 15.1);
+        assertFails(REPEAT);
+    }
+
+    @Test
+    void aStopUnderAutoCommitExcusesOnlyTheLastWork() {
+        style = Style.AUTO_COMMIT;
+        first.owns(0, 13, CLOSED).handles(0, 5, 5.1).handles(1, 12.8, 12.9);
+        second.handles(1, 15, 15.1);
+        assertExcused(Excuse.STOPPED_BEFORE_AUTO_COMMIT);
+
+        second.handles(0, 14.5, 14.6);
         assertFails(REPEAT);
     }
 
@@ -268,7 +316,7 @@ class JudgeTest {
     }
 
     private Judge.Verdict verdict() {
-        Script script = new Script(0, Protocol.EAGER, Style.BATCH, workers, false, keepAlive, 0, List.of());
+        Script script = new Script(0, Protocol.EAGER, style, workers, false, keepAlive, 0, List.of());
         return Judge.of(script, new Trace(List.of(first.trace(), second.trace()), outages));
     }
 

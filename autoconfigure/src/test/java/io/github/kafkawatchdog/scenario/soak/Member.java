@@ -66,6 +66,10 @@ final class Member {
         this.service = customizer.apply(script.style().declare(builder, this)).start();
     }
 
+    CommitTaps commitTaps() {
+        return new CommitTaps(recorder);
+    }
+
     void onRecord(ConsumerRecord<String, String> record) {
         call(List.of(record), List.of(record));
     }

@@ -149,14 +149,14 @@ final class Recorder {
     }
 
     private Object commitSync(MethodInvocation call) throws Throwable {
-        int commit = sent(call);
+        int commit = sent(call.getArguments()[0]);
         call.proceed();
         accepted(commit);
         return null;
     }
 
     private Object commitAsync(MethodInvocation call) throws Throwable {
-        int commit = sent(call);
+        int commit = sent(call.getArguments()[0]);
         OffsetCommitCallback theirs = (OffsetCommitCallback) call.getArguments()[1];
         call.getArguments()[1] = (OffsetCommitCallback) (offsets, failure) -> {
             if (failure == null) {
@@ -170,16 +170,16 @@ final class Recorder {
     }
 
     @SuppressWarnings("unchecked")
-    private synchronized int sent(MethodInvocation call) {
+    synchronized int sent(Object committed) {
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        ((Map<TopicPartition, OffsetAndMetadata>) call.getArguments()[0])
+        ((Map<TopicPartition, OffsetAndMetadata>) committed)
                 .forEach((partition, offset) -> offsets.put(partition, offset.offset()));
         commits.add(new Commit(clock.getAsLong(), polls, offsets, false));
         return commits.size() - 1;
     }
 
     /** The client answers an empty commit without asking the broker, which proves nothing. */
-    private synchronized void accepted(int index) {
+    synchronized void accepted(int index) {
         Commit commit = commits.get(index);
         commits.set(
                 index,
@@ -194,7 +194,7 @@ final class Recorder {
         return killedAt == Long.MAX_VALUE;
     }
 
-    private static <T> T intercept(Class<T> type, T target, MethodInterceptor interceptor) {
+    static <T> T intercept(Class<T> type, T target, MethodInterceptor interceptor) {
         ProxyFactory proxy = new ProxyFactory(type, interceptor);
         proxy.setTarget(target);
         return type.cast(proxy.getProxy());

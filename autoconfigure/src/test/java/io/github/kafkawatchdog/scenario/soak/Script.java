@@ -53,12 +53,19 @@ record Script(
      */
     record Step(Action action, int member, long pauseMillis) {}
 
-    /** 18 consecutive seeds go through every pair of protocol and style, a third of them with workers. */
+    /** Leaves out what the watchdog would refuse. */
+    Script {
+        workers = style.commitsPastTheConsumer() ? 1 : workers;
+        keepAlive &= style != Style.AUTO_COMMIT || protocol != Protocol.CONSUMER;
+    }
+
+    /** Nine consecutive seeds have every style, and 27 have each under every protocol. A third of those that can have workers. */
     static Script of(long seed, int length) {
         SplittableRandom random = new SplittableRandom(seed);
         Protocol[] protocols = Protocol.values();
         Style[] styles = Style.values();
-        Style style = styles[Math.floorMod(Math.floorDiv(seed, protocols.length), styles.length)];
+        Style style = styles[Math.floorMod(seed, styles.length)];
+        long round = Math.floorDiv(seed, styles.length);
         boolean keepAlive = random.nextInt(5) < 2;
         List<Action> choices = new ArrayList<>(
                 List.of(Action.JOIN, Action.JOIN, Action.JOIN, Action.LEAVE, Action.LEAVE, Action.KILL));
@@ -73,9 +80,9 @@ record Script(
         }
         return new Script(
                 seed,
-                protocols[Math.floorMod(seed, protocols.length)],
+                protocols[Math.floorMod(seed + round, protocols.length)],
                 style,
-                Math.floorMod(seed + seed / 3 + seed / 18, 3) == 0 ? WORKERS : 1,
+                Math.floorMod(seed / 3 + round + round / 3, 3) == 0 ? WORKERS : 1,
                 random.nextInt(5) == 0,
                 keepAlive,
                 random.nextInt(3) * 0.005,
