@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Every fourth seed is also played calm, with no fault, and must then raise no alarm.
  *
  * <p>The build runs short scripts. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
- * seed or at {@code -Dsoak.seed}; that alone replays one. {@code -Dsoak.steps} sets their length, and {@code
+ * seed or at {@code -Dsoak.seed}; that alone replays one, or a list. {@code -Dsoak.steps} sets their length, and {@code
  * -Dsoak.workers} gives them all so many workers.
  */
 @SideBySide
@@ -73,11 +73,14 @@ class ChaosSoakTest {
     }
 
     static Stream<Script> scripts() {
-        if (Long.getLong("soak.seeds") == null && Long.getLong("soak.seed") == null) {
+        String given = System.getProperty("soak.seed");
+        if (Long.getLong("soak.seeds") == null && given == null) {
             return SHORT.stream();
         }
-        long first = Long.getLong("soak.seed", ThreadLocalRandom.current().nextInt(1_000_000));
-        return LongStream.range(first, first + Long.getLong("soak.seeds", 1))
+        LongStream firsts = given != null
+                ? Stream.of(given.split(",")).mapToLong(Long::parseLong)
+                : LongStream.of(ThreadLocalRandom.current().nextInt(1_000_000));
+        return firsts.flatMap(first -> LongStream.range(first, first + Long.getLong("soak.seeds", 1)))
                 .mapToObj(seed -> Script.of(seed, Integer.getInteger("soak.steps", 12)))
                 .map(script -> script.withWorkers(Integer.getInteger("soak.workers", script.workers())))
                 .flatMap(script -> script.seed() % 4 == 0 ? Stream.of(script, script.calm()) : Stream.of(script));
