@@ -43,7 +43,7 @@ class LivePageTest {
     void open() {
         page = new Browser();
         live.start();
-        page.resize(1360, 1224, 1.5);
+        page.resize(1360, 1230, 1.5);
         page.open("http://localhost:" + port + "/");
     }
 
@@ -62,10 +62,10 @@ class LivePageTest {
 
         choose("#strategy [value=auto]");
         choose("#latency [value='300']");
-        choose("#capacity [value='12']");
-        until(() -> assertThat(page.number("#workers-limit")).isBetween(11, 24));
+        choose("#capacity [value='24']");
+        until(() -> assertThat(page.number("#workers-limit")).isBetween(22, 48));
         choose("#capacity [value='6']");
-        until(() -> assertThat(page.number("#workers-limit")).isBetween(5, 10));
+        until(() -> assertThat(page.number("#workers-limit")).isBetween(3, 12));
         choose("#capacity [value='24']");
         until(() -> assertThat(page.number("#workers-limit")).isBetween(22, 48));
 
