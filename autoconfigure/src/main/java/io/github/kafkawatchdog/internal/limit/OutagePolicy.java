@@ -36,7 +36,10 @@ public final class OutagePolicy {
     private static final long WAIT_FOR_A_CALL = Duration.ofMillis(100).toNanos();
 
     private static final long WAIT_FOR_AN_OUTCOME = Duration.ofSeconds(4).toNanos();
-    private static final long FORGET_AFTER = Duration.ofMinutes(1).toNanos();
+
+    /** Longer than most rebalances, which also leave a consumer without records for a moment. */
+    private static final long FORGET_AFTER = Duration.ofSeconds(5).toNanos();
+
     private static final int MOST_EXCEPTIONS = 64;
 
     public enum Verdict {
@@ -67,7 +70,7 @@ public final class OutagePolicy {
     private long lastFailedAt;
     private String lastException = "";
     private boolean down;
-    private boolean idle;
+
     private int probes;
     private int failedProbes;
     private long firstProbeAt;
@@ -102,7 +105,7 @@ public final class OutagePolicy {
     /** Returns what {@link #failed} needs to know of the time before this call. */
     public long callBegins(long now) {
         latestCallBeganAt = now;
-        idle = false;
+
         return latestSuccessBeganAt;
     }
 
@@ -172,10 +175,10 @@ public final class OutagePolicy {
         }
     }
 
-    /** No record waits or runs, so no call will show whether the dependency is back. */
+    /** No record waits or runs, so no call will show whether the dependency is back. The next failure begins anew. */
     public void noRecordsLeft(long now) {
-        idle = true;
-        if (failedRecords > 0 && now - lastFailedAt > Math.max(bound, FORGET_AFTER)) {
+
+        if (failedRecords > 0 && now - lastFailedAt > FORGET_AFTER) {
             endRun();
         }
     }
@@ -262,6 +265,10 @@ public final class OutagePolicy {
         return failedRecords > 0 ? now - nextProbeAt >= 0 : now - lastFailedAt >= REPEAT_DELAY;
     }
 
+    public boolean isProbeOverdue(long now) {
+        return isProbeDue(now - REPEAT_DELAY);
+    }
+
     /** Probes take a new record and a failed one in turn, since either kind may be poison. */
     public boolean probesANewRecord() {
         return isHalted() && probes % 2 == 0;
@@ -295,7 +302,7 @@ public final class OutagePolicy {
 
     /** Returns null unless the dependency is taken to be down. */
     public WorkersView.@Nullable Outage view() {
-        return isOutage() && !idle && !retryTopic
+        return isOutage() && !retryTopic
                 ? new WorkersView.Outage(failingSince, lastException, bound > 0 ? failingSince + bound : null)
                 : null;
     }

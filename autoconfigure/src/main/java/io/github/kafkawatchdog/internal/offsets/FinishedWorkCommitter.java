@@ -56,7 +56,7 @@ public final class FinishedWorkCommitter {
 
         void metadataLimited(int bits);
 
-        /** The broker knew no topic of at least one of these offsets. They are not sent again. */
+        /** The broker knew no topic of at least one of these offsets. None may be sent again until it is known which. */
         void topicUnknown(Map<TopicPartition, OffsetAndMetadata> offsets);
 
         void answered(Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Exception failure);
@@ -229,12 +229,14 @@ public final class FinishedWorkCommitter {
         inFlight = Set.of();
         lastFailure = failure;
         unreachable &= failure instanceof RetriableException;
-        if (failure != null && isTopicUnknown(failure)) {
-            source.topicUnknown(offsets);
-            answer(waiting, failure);
-        } else if (failure != null) {
+        if (failure != null) {
             source.withOffsets(all -> sent.forEach(UnfinishedOffsets::commitFailed));
-            failed(waiting, failure);
+            if (isTopicUnknown(failure)) {
+                source.topicUnknown(offsets);
+                answer(waiting, failure);
+            } else {
+                failed(waiting, failure);
+            }
         } else {
             source.withOffsets(all -> sent.forEach(UnfinishedOffsets::commitConfirmed));
             answer(waiting, null);

@@ -34,6 +34,7 @@ public final class WorkerCalls<K, V> {
     private volatile @Nullable Thread thread;
     private @Nullable HandOut<K, V> handOut;
     private boolean aborted;
+    private boolean hasFailed;
     private boolean awaitsCommit;
     private boolean inHandler;
     private boolean handlerSought;
@@ -62,7 +63,7 @@ public final class WorkerCalls<K, V> {
             throw new LinkageError("This version of Spring Kafka did not commit a call that returned on a worker");
         }
         thread = Thread.currentThread();
-        aborted = inHandler = handlerSought = false;
+        aborted = hasFailed = inHandler = handlerSought = false;
         handOut = null;
         handOut = workers.shared.poll(worker, TimeUnit.NANOSECONDS.convert(timeout));
         return handOut;
@@ -122,10 +123,13 @@ public final class WorkerCalls<K, V> {
         }
     }
 
-    /** The container commits only after a call that returned, or one that an interceptor skipped. */
-    void containerCommitted() {
+    /**
+     * The container commits a call that returned, or one that an interceptor skipped. It also commits a batch whose
+     * transaction was rolled back afterwards, which must not count.
+     */
+    public void containerCommitted() {
         awaitsCommit = false;
-        if (handOut != null && !handOut.outcome.nacked) {
+        if (handOut != null && !hasFailed && !handOut.outcome.nacked) {
             handOut.outcome.doneBefore = handOut.claimed();
         }
     }
@@ -183,6 +187,7 @@ public final class WorkerCalls<K, V> {
         // A transaction that fails to commit does so after the listener has returned.
         outcome.succeeded = call.isOneByOne() ? Math.min(outcome.succeeded, call.callStart()) : 0;
         outcome.nacked = false;
+        hasFailed = true;
         awaitsCommit = false;
         outcome.recovered = 0;
         outcome.delayNanos = 0;
@@ -212,6 +217,7 @@ public final class WorkerCalls<K, V> {
 
     /** The error handler's own call of the listener has succeeded. */
     public void calledAgain() {
+        hasFailed = false;
         containerCommitted();
     }
 
@@ -257,6 +263,7 @@ public final class WorkerCalls<K, V> {
 
     /** The call's transaction has been rolled back. */
     public void undo() {
+        hasFailed = true;
         handOut().outcome.doneBefore = handOut().callStart();
     }
 

@@ -115,6 +115,7 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
         }
         closed = true;
         shared.stop();
+        shared.pump.setWaiting(true);
         Attached<K, V> was = attached;
         if (was != null) {
             was.pump.requests.close();

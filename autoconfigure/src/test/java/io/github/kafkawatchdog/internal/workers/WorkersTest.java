@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.workers.pump.Lookups;
 import io.github.kafkawatchdog.internal.workers.records.RecordReader;
+import io.github.kafkawatchdog.internal.workers.schedule.Failures;
 import io.github.kafkawatchdog.internal.workers.schedule.Fixtures;
 import io.github.kafkawatchdog.internal.workers.schedule.Outcome;
 import io.github.kafkawatchdog.internal.workers.schedule.Worker;
@@ -239,6 +240,33 @@ class WorkersTest {
 
         assertThat(end - position).isEqualTo(99);
         assertThat(finish(0)).containsExactly(1L);
+    }
+
+    @Test
+    void aCallThatAsksForTheGroupsMetadataIsRepeatedOnlyAfterAllEarlierRecords() {
+        start();
+        fetch(0, "aab");
+        poll(0);
+        poll(1);
+
+        assertThatThrownBy(started.get(1).applicationConsumer()::groupMetadata)
+                .isInstanceOf(CallAbortedException.class);
+        assertThat(started.get(1).failed(Failures.Kind.ORDINARY, "wrapped", -1)).isFalse();
+
+        assertThat(List.of(poll(1), finish(0), finish(0))).containsExactly(List.of(), List.of(1L), List.of(2L));
+    }
+
+    @Test
+    void theContainersCommitOfACallThatWasRolledBackFinishesNothing() {
+        start();
+        fetch(0, "aa");
+        poll(0);
+        started.get(0).returned(Outcome.Result.HANDLED);
+
+        started.get(0).undo();
+        virtual.get(started.get(0)).commitSync(Map.of(), Duration.ZERO);
+
+        assertThat(poll(0)).containsExactly(0L);
     }
 
     @Test

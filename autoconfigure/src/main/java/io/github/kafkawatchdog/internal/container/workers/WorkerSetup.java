@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -139,14 +138,14 @@ final class WorkerSetup<K, V> {
         worker.setCommonErrorHandler(errorHandler != null ? failures : null);
         worker.setAfterRollbackProcessor(failures);
         worker.setInterceptBeforeTx(interceptsBeforeTransaction);
-        Consumer<K, V> consumer = calls.applicationConsumer();
+
         if (recordInterceptor != null) {
             worker.setRecordInterceptor(
-                    WorkerInterceptors.withConsumer(RecordInterceptor.class, recordInterceptor, consumer));
+                    WorkerInterceptors.withConsumer(RecordInterceptor.class, recordInterceptor, calls));
         }
         if (batchInterceptor != null) {
             worker.setBatchInterceptor(
-                    WorkerInterceptors.withConsumer(BatchInterceptor.class, batchInterceptor, consumer));
+                    WorkerInterceptors.withConsumer(BatchInterceptor.class, batchInterceptor, calls));
         }
         return worker;
     }

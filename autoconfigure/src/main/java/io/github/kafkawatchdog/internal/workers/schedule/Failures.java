@@ -33,8 +33,15 @@ public final class Failures<K, V> {
         this.outage = outage;
     }
 
+    /** If the listener's only call finds no connection time after time, the number of workers is not the cause. */
+    Kind reconsider(HandOut<K, V> handOut, Kind kind) {
+        boolean alone = kind == Kind.NO_CONNECTION && handOut.callsAtOnce == 1;
+        return alone && handOut.current().get(0).poolTimeoutsAlone++ >= MOST_OVERLOAD_REPEATS ? Kind.ORDINARY : kind;
+    }
+
     /** Ends the worker's call, which frees its place for another. */
     void failed(Worker<K, V> worker, HandOut<K, V> handOut, Kind kind, String exception, long now) {
+        handlerEnded(handOut, now);
         scheduler.reclaim(worker, handOut);
         Outcome outcome = handOut.outcome;
         Task<K, V> task = handOut.tasks.get(Math.max(handOut.callStart(), outcome.failedIndex));
@@ -56,7 +63,8 @@ public final class Failures<K, V> {
 
     OutagePolicy.Verdict verdict(HandOut<K, V> handOut, Kind kind, long now) {
         Task<K, V> task = handOut.failed;
-        handOut.outcome.repeat = Outcome.Repeat.ANYWHERE;
+        handOut.outcome.repeat = kind == Kind.ABORTED ? Outcome.Repeat.IN_ORDER : Outcome.Repeat.ANYWHERE;
+        handOut.outcome.delayNanos = kind == Kind.NO_CONNECTION ? OutagePolicy.REPEAT_DELAY : 0;
         if (task == null) {
             return OutagePolicy.Verdict.HANDLE;
         }

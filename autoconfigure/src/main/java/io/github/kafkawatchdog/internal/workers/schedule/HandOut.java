@@ -61,13 +61,13 @@ public final class HandOut<K, V> {
     /** How many records the worker has begun, with {@link #CLOSED} once it may begin no more. */
     private final AtomicInteger claimed;
 
-    HandOut(List<Task<K, V>> tasks, WorkerPlan.Listener listener, boolean alone, long now) {
+    HandOut(List<Task<K, V>> tasks, WorkerPlan.Listener listener, long now) {
         this.partition = tasks.get(0).partition();
         this.tasks = tasks;
         this.to = tasks.size();
         this.handedOutAt = now;
         this.rewinds = partition.rewinds;
-        this.alone = alone;
+        this.alone = tasks.get(0).takenAlone;
         this.oneByOne = listener.delivery() == WorkerPlan.Delivery.ONE_BY_ONE;
         this.claimed = new AtomicInteger(oneByOne ? 1 : to);
         this.outcome = new Outcome(listener.acks());

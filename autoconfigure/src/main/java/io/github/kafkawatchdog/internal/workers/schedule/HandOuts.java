@@ -85,21 +85,19 @@ public final class HandOuts<K, V> {
         return task != null;
     }
 
+    /** The failed record that has waited longest goes first, whichever worker asks, or poison could take every probe. */
     private boolean probe(Worker<K, V> worker, int free, long now) {
-        boolean begun;
-        if (outage.probesANewRecord() && mayBeginNew(now) && buffer.ready(1) > 0) {
-            begun = begin(worker, 1, now);
-        } else {
-            begun = retry(worker, true, free, now) || (!hasDueRetry(now) && begin(worker, 1, now));
-        }
+        Retries.Retry<K, V> oldest = retries.oldestDue(now);
+        boolean wantsNew = oldest == null || (outage.probesANewRecord() && mayBeginNew(now) && buffer.ready(1) > 0);
+        boolean mayTakeOldest =
+                oldest != null && (oldest.worker() != null ? oldest.worker() == worker : !isReserved(worker));
+        boolean begun = wantsNew ? begin(worker, 1, now) : mayTakeOldest && retry(worker, true, free, now);
+        // No worker has been able to take that one.
+        begun = begun || (outage.isProbeOverdue(now) && (retry(worker, true, free, now) || begin(worker, 1, now)));
         if (begun) {
             outage.probeBegins(now);
         }
         return begun;
-    }
-
-    private boolean hasDueRetry(long now) {
-        return retries.all().stream().anyMatch(retry -> retries.isDue(retry, true, now));
     }
 
     /** A worker that an error handler has counted an attempt on takes nothing else, or the count could be lost. */
@@ -132,6 +130,9 @@ public final class HandOuts<K, V> {
             return false;
         }
         List<Task<K, V>> tasks = take(key, Math.min(size, free));
+        if (buffer.byPartition) {
+            tasks.forEach(task -> task.takenAlone = true);
+        }
         start(worker, tasks, tasks.size(), now);
         return true;
     }
@@ -149,7 +150,9 @@ public final class HandOuts<K, V> {
     /** Takes no more than a worker's share of the keys, and then those keys' further records. */
     private List<Task<K, V>> take(KeyQueue<K, V> first, int size) {
         PartitionQueue<K, V> partition = first.partition;
-        if (size == 1 || (buffer.byPartition && first.key != RecordReader.SHARED_KEY)) {
+        // Records from before a change to partition order are in several queues, and only one at a time keeps that
+        // order.
+        if (size == 1 || (buffer.byPartition && (first.key != RecordReader.SHARED_KEY || !partition.ready.isEmpty()))) {
             return List.of(partition.take(first));
         }
         int maxKeys = buffer.byPartition ? 1 : Math.min(size, buffer.keys / buffer.calls);
@@ -175,7 +178,7 @@ public final class HandOuts<K, V> {
     }
 
     private HandOut<K, V> start(Worker<K, V> worker, List<Task<K, V>> tasks, int records, long now) {
-        HandOut<K, V> handOut = new HandOut<>(tasks, scheduler.plan.listener(), buffer.byPartition, now);
+        HandOut<K, V> handOut = new HandOut<>(tasks, scheduler.plan.listener(), now);
         worker.handOut = handOut;
         scheduler.beginCall(handOut, records, now);
         return handOut;

@@ -24,6 +24,8 @@ public final class Outcome {
     public enum Repeat {
         /** By any worker: the error handler has counted no attempt. */
         ANYWHERE,
+        /** From their keys' queues, after the partition's earlier records. */
+        IN_ORDER,
         /** By this worker, whose thread the error handler counts attempts by. */
         HERE,
         /** When the outage policy lets them. */

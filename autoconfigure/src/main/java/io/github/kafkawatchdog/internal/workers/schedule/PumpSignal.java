@@ -16,7 +16,7 @@ public final class PumpSignal {
 
     private boolean needed;
 
-    /** The pump is in a rebalance, a pause or the stop, and makes no rounds. */
+    /** The pump is in a rebalance, a pause or the stop, or has closed, and makes no rounds. */
     private boolean waiting;
 
     private long rounds;

@@ -76,6 +76,14 @@ final class Retries<K, V> {
         return null;
     }
 
+    @Nullable
+    Retry<K, V> oldestDue(long now) {
+        return waiting.stream()
+                .filter(retry -> isDue(retry, true, now))
+                .findFirst()
+                .orElse(null);
+    }
+
     /** How many could begin now on a new worker. */
     int dueForAnyWorker(boolean asProbe, long now) {
         int due = 0;
@@ -85,7 +93,7 @@ final class Retries<K, V> {
         return due;
     }
 
-    boolean isDue(Retry<K, V> retry, boolean asProbe, long now) {
+    private boolean isDue(Retry<K, V> retry, boolean asProbe, long now) {
         return now - retry.notBefore >= 0
                 && (asProbe || retry.awaitsEvidence == null || outage.mayRepeat(retry.awaitsEvidence, now))
                 && buffer.isOpen(retry.partition());

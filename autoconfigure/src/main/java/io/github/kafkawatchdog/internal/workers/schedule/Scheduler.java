@@ -202,7 +202,8 @@ public final class Scheduler<K, V> {
     /** A batch that names its failed record waits as that record alone, and the rest is free for other workers. */
     private void retry(Worker<K, V> worker, HandOut<K, V> handOut, long now) {
         Outcome outcome = handOut.outcome;
-        int end = outcome.failedIndex < 0 ? handOut.to : outcome.failedIndex + 1;
+        int named = outcome.failedIndex < 0 ? handOut.to : outcome.failedIndex + 1;
+        int end = outcome.repeat == Outcome.Repeat.IN_ORDER ? 0 : named;
         while (handOut.to > handOut.from && (handOut.to > end || handOut.tasks.get(handOut.to - 1).stale)) {
             handOut.partition.giveBack(handOut.tasks.get(--handOut.to));
         }

@@ -218,10 +218,11 @@ public final class SharedScheduler<K, V> {
     }
 
     /** Ends the worker's call as failed, and waits to hear whether its error handler may have the failure. */
-    public boolean mayHandle(Worker<K, V> worker, HandOut<K, V> handOut, Failures.Kind kind, String exception) {
+    public boolean mayHandle(Worker<K, V> worker, HandOut<K, V> handOut, Failures.Kind found, String exception) {
         OutagePolicy.Verdict[] verdict = new OutagePolicy.Verdict[1];
         lock.lock();
         try {
+            Failures.Kind kind = scheduler.failures.reconsider(handOut, found);
             scheduler.failures.failed(worker, handOut, kind, exception, ticker.nanos());
             await(worker, () -> {
                 verdict[0] = scheduler.failures.verdict(handOut, kind, ticker.nanos());

@@ -29,6 +29,9 @@ public final class Task<K, V> {
 
     boolean finished;
 
+    /** It was taken as the oldest record of a partition that had no other call. */
+    boolean takenAlone;
+
     /** The highest unacknowledged offset that is no longer listed, and that this record stands for. */
     long standsFor = -1;
 
@@ -37,6 +40,7 @@ public final class Task<K, V> {
 
     int attempts;
     int overloadRepeats;
+    int poolTimeoutsAlone;
     long firstStartedAt;
 
     @Nullable

@@ -105,6 +105,17 @@ class OutageModelTest {
     }
 
     @Test
+    void poisonThatWasInItsBackOffDoesNotTakeEveryProbe() {
+        Run run = new Run(0, 32, MINUTE, 30, 100);
+        run.poison = offset -> offset == 0;
+        run.down = time -> time >= 1000 && time < 9000;
+
+        run.play(1650, 20_000);
+
+        assertThat(run.succeeded).hasSize(1649);
+    }
+
+    @Test
     void aLoneFailingRecordWaitsForTheBoundAndThenGetsItsAttempts() {
         Run run = new Run(0, 8, Duration.ofSeconds(10), 3, 0);
         run.poison = offset -> true;
