@@ -86,16 +86,17 @@ final class WorkerPlanner {
                 Objects.requireNonNullElse(profile.properties.getSyncCommitTimeout(), DEFAULT_COMMIT_TIMEOUT));
     }
 
-    CallLimit limit(ConnectionPools pools, Ticker ticker) {
+    /** Takes how many consumers the container has, since all of them begin at once on the same pool. */
+    CallLimit limit(ConnectionPools pools, int consumers, Ticker ticker) {
         ConnectionPools.Pool pool = pools.smallest().orElse(null);
-        if (pool != null && !settings.autoWorkers() && settings.workers() > pool.size()) {
+        int share = pool != null ? Math.max(1, pool.size() / consumers) : Integer.MAX_VALUE;
+        if (pool != null && !settings.autoWorkers() && settings.workers() > share) {
             warnings.add(
-                    ("workers=%d outnumber the %d connections of the pool '%s'. They begin with %d calls at once, and"
-                                    + " take more only while no thread waits for a connection.")
-                            .formatted(settings.workers(), pool.size(), pool.name(), pool.size()));
+                    ("The listener's %d workers outnumber the %d connections of the pool '%s'. This consumer begins with"
+                                    + " %d calls at once, and takes more only while no thread waits for a connection.")
+                            .formatted(settings.workers() * consumers, pool.size(), pool.name(), share));
         }
-        return new CallLimit(
-                settings, pool != null ? pool.size() : Integer.MAX_VALUE, System::currentTimeMillis, ticker.nanos());
+        return new CallLimit(settings, share, System::currentTimeMillis, ticker.nanos());
     }
 
     HandOutSizer sizer(WorkerPlan plan) {

@@ -33,6 +33,7 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.ConcurrentMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /**
@@ -106,7 +107,10 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
         Scheduler<K, V> scheduler = new Scheduler<>(
                 plan,
                 new RecordBuffer<>(id -> isRunning() && !isPauseRequested() && !isPauseRequested(id)),
-                planner.limit(connectionPools, ticker),
+                planner.limit(
+                        connectionPools,
+                        parent instanceof ConcurrentMessageListenerContainer<?, ?> all ? all.getConcurrency() : 1,
+                        ticker),
                 outage,
                 planner.sizer(plan),
                 ticker.nanos());
