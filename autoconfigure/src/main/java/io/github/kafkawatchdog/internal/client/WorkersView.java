@@ -89,7 +89,7 @@ public interface WorkersView {
      * @param offset that of its record, or of a batch's first
      * @param records 1, or the size of the batch
      * @param attempt 1, or more if the record is being retried
-     * @param firstStartedAt when the first attempt began
+     * @param firstStartedAt when the first attempt began, or the last outage ended if that is later
      */
     record Call(
             int worker,

@@ -79,6 +79,9 @@ public final class OutagePolicy {
     /** Failures before this belong to an outage that has ended. */
     private long lastOutageEndedAt;
 
+    /** As that, but for an outage of a single record too. */
+    private long reportedUntil;
+
     // The turns of failures that have no evidence.
     private final Set<FailureHistory> awaitingTurn = new LinkedHashSet<>();
     private @Nullable FailureHistory inTurn;
@@ -100,6 +103,7 @@ public final class OutagePolicy {
         this.oneThread = oneThread;
         this.shared = shared;
         this.latestSuccessBeganAt = this.latestCallBeganAt = this.lastOutageEndedAt = this.turnEndedAt = now;
+        this.reportedUntil = now;
     }
 
     /** Returns what {@link #failed} needs to know of the time before this call. */
@@ -115,8 +119,9 @@ public final class OutagePolicy {
             latestSuccessBeganAt = beganAt;
         }
         if (failedRecords > 0 && beganAt - evidenceFrom > 0) {
-            if (failedRecords > 1 && isOutage()) {
-                lastOutageEndedAt = now;
+            if (isOutage()) {
+                reportedUntil = now;
+                lastOutageEndedAt = failedRecords > 1 ? now : lastOutageEndedAt;
             }
             endRun();
         }
@@ -298,6 +303,11 @@ public final class OutagePolicy {
 
     private boolean isOutage() {
         return down || failedProbes >= 2;
+    }
+
+    /** Since when a record has been failing through a fault of its own, given when its first attempt began. */
+    public long failingOnItsOwnSince(long firstStartedAt) {
+        return reportedUntil - firstStartedAt > 0 ? reportedUntil : firstStartedAt;
     }
 
     /** Returns null unless the dependency is taken to be down. */

@@ -21,13 +21,17 @@ final class Snapshots {
             }
             uncommitted += handOut.abandoned ? 0 : handOut.claimed() - handOut.from;
             if (handOut.calling) {
-                calls.add(call(worker, handOut));
+                calls.add(call(scheduler, worker, handOut));
             } else if (handOut.failed != null && !handOut.abandoned) {
                 Task<K, V> task = handOut.failed;
                 int records =
                         handOut.outcome.failedIndex >= 0 ? 1 : handOut.current().size();
                 failing.add(new WorkersView.Failing(
-                        handOut.partition.id, task.offset, records, task.attempts + 1, firstStartedAt(task, handOut)));
+                        handOut.partition.id,
+                        task.offset,
+                        records,
+                        task.attempts + 1,
+                        firstStartedAt(scheduler, task, handOut)));
             }
         }
         for (Retries.Retry<K, V> retry : scheduler.retries.all()) {
@@ -39,7 +43,7 @@ final class Snapshots {
                         first.offset,
                         retry.tasks().size(),
                         first.attempts,
-                        first.firstStartedAt));
+                        scheduler.outage.failingOnItsOwnSince(first.firstStartedAt)));
             }
         }
         List<WorkersView.Partition> partitions = new ArrayList<>();
@@ -61,7 +65,7 @@ final class Snapshots {
                 scheduler.rebalanceWaitsSince);
     }
 
-    private static <K, V> WorkersView.Call call(Worker<K, V> worker, HandOut<K, V> handOut) {
+    private static <K, V> WorkersView.Call call(Scheduler<K, V> scheduler, Worker<K, V> worker, HandOut<K, V> handOut) {
         Task<K, V> task = handOut.tasks.get(handOut.callStart());
         return new WorkersView.Call(
                 worker.number,
@@ -71,11 +75,11 @@ final class Snapshots {
                 handOut.isOneByOne() ? 1 : handOut.claimed(),
                 handOut.callBeganAt,
                 task.attempts + 1,
-                firstStartedAt(task, handOut));
+                firstStartedAt(scheduler, task, handOut));
     }
 
-    private static long firstStartedAt(Task<?, ?> task, HandOut<?, ?> handOut) {
-        return task.attempts > 0 ? task.firstStartedAt : handOut.handedOutAt;
+    private static long firstStartedAt(Scheduler<?, ?> scheduler, Task<?, ?> task, HandOut<?, ?> handOut) {
+        return task.attempts > 0 ? scheduler.outage.failingOnItsOwnSince(task.firstStartedAt) : handOut.handedOutAt;
     }
 
     private static <K, V> WorkersView.Bound bound(Scheduler<K, V> scheduler, PartitionQueue<K, V> partition, long now) {
