@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.TopicPartition;
@@ -33,10 +32,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.context.ApplicationContext;
 import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.MessageListener;
 
 /** Members come and go during a long call. Each assignor leaves partition 0 with the first member, and moves 1. */
@@ -123,20 +124,33 @@ class RebalanceTest {
 
     /** With {@code latest}, whoever finds no committed offset skips all that is already there. */
     @ParameterizedTest
-    @EnumSource
-    void aNewPartitionGetsItsFirstPositionCommittedDuringTheCall(Protocol protocol) {
-        UnaryOperator<ServiceBuilder> latest =
-                service -> service.consumer("auto.offset.reset", "latest").consumer("metadata.max.age.ms", 200);
-        Service first = latest.apply(member(protocol, false)).start();
-        Wait.until("the first positions", () -> scenario.committed().size() == 2);
-        scenario.topic().sendTo(staying.partition(), 2);
+    @CsvSource({"EAGER, true", "COOPERATIVE, true", "CONSUMER, true", "COOPERATIVE, false"})
+    void aNewPartitionGetsItsFirstPositionCommittedDuringTheCall(Protocol protocol, boolean commitsOnAssignment) {
+        Service first = member(protocol, false)
+                .consumer("auto.offset.reset", "latest")
+                .consumer("metadata.max.age.ms", 200)
+                .containerProperties(it -> it.setAssignmentCommitOption(
+                        commitsOnAssignment
+                                ? ContainerProperties.AssignmentCommitOption.LATEST_ONLY_NO_TX
+                                : ContainerProperties.AssignmentCommitOption.NEVER))
+                .start();
+        Wait.until(
+                "the first positions",
+                () -> commitsOnAssignment
+                        ? scenario.committed().size() == 2
+                        : first.container().getAssignedPartitions().size() == 2);
+        first.inOneFetch(() -> scenario.topic().sendTo(staying.partition(), 2));
+
         call.awaitStart();
         awaitKeptAlive(first);
 
         scenario.broker().admin().createPartitions(Map.of(staying.topic(), NewPartitions.increaseTo(4)));
         Wait.until(
                 "the new partitions' first positions",
-                () -> scenario.committed().size() == 4);
+                () -> scenario.committed().keySet().stream()
+                                .filter(it -> it.partition() >= 2)
+                                .count()
+                        == 2);
 
         assertThat(scenario.committed()).containsEntry(new TopicPartition(staying.topic(), 3), 0L);
         assertThat(first.handlings()).as("the call still runs").hasSize(1);

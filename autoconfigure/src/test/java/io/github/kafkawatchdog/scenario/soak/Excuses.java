@@ -153,12 +153,22 @@ final class Excuses {
     /** The call ended shortly before the trouble began or later, or its commit was tried and failed. */
     private boolean couldNotCommit(Call call, long troubleBegan, long end) {
         Period afterCall = new Period(call.time().until(), end);
+        if (script.style() == Style.AUTO_COMMIT
+                && !wasAnyCommitAccepted(new Period(afterCall.from() + COMMIT_DELAY / 2, end))) {
+            // The client has tried at each poll. Its failures, as in a rebalance that waits for a dead member, are not
+            // seen.
+            return true;
+        }
         return afterCall.from() >= troubleBegan - COMMIT_DELAY
                 || member.commits().stream()
                         .filter(commit -> !commit.offsets().isEmpty() && afterCall.contains(commit.sent()))
                         .max(Comparator.comparingLong(Commit::sent))
                         .filter(last -> !last.accepted())
                         .isPresent();
+    }
+
+    private boolean wasAnyCommitAccepted(Period period) {
+        return member.commits().stream().anyMatch(commit -> commit.accepted() && period.contains(commit.sent()));
     }
 
     private Optional<Call> blockingCallAt(long time) {

@@ -141,13 +141,16 @@ class JudgeTest {
     }
 
     @Test
-    void aStopUnderAutoCommitExcusesOnlyTheLastWork() {
+    void aStopUnderAutoCommitExcusesOldWorkOnlyIfTheGroupHasTakenNoCommitSince() {
         style = Style.AUTO_COMMIT;
         first.owns(0, 13, CLOSED).handles(0, 5, 5.1).handles(1, 12.8, 12.9);
-        second.handles(1, 15, 15.1);
+        second.handles(1, 15, 15.1).commits(2, 17);
         assertExcused(Excuse.STOPPED_BEFORE_AUTO_COMMIT);
 
         second.handles(0, 14.5, 14.6);
+        assertExcused(Excuse.STOPPED_BEFORE_AUTO_COMMIT);
+
+        first.commits(0, 8);
         assertFails(REPEAT);
     }
 
