@@ -84,9 +84,10 @@ for (const { name, query } of dashboard.templating.list.filter(({ type }) => typ
   });
 }
 
-// The sample cannot kill or stall a consumer, it has no hot key, and a storm takes over 10 minutes. These rules run with
-// their thresholds at zero and their windows in seconds, which still tries their names, labels and joins.
-const RELAXED = ['KafkaWatchdogConsumerDead', 'KafkaWatchdogConsumerStalled', 'KafkaWatchdogPartitionBlocked', 'KafkaWatchdogRebalanceStorm'];
+// This run does not provoke these rules. They run with their thresholds at zero and their windows in seconds, which still
+// tries their names, labels and joins.
+const RELAXED = ['ConsumerDead', 'ConsumerStalled', 'PartitionBlocked', 'RebalanceStorm', 'LongBacklog', 'Delayed', 'Outage', 'RecordsGivenUp', 'LeftPaused']
+  .map((name) => `KafkaWatchdog${name}`);
 const relax = (expr) => expr.replace(/> \d+(?=\n {2}unless|$)/g, '>= 0').replace(/\b10m\b/g, '10s');
 
 for (const { alert, record, expr } of rules) {

@@ -17,3 +17,9 @@ for (const { alert, labels, annotations } of rules.filter((rule) => rule.alert))
     for (const anchor of anchors) assert.ok(sections.includes(anchor), `${page} has no section ${anchor}`);
   });
 }
+
+test('each section on a fault ends with its cure', () => {
+  const sections = read('docs/runbook.md').split(/^(?=##+ )/m).filter((section) => section.startsWith('### '));
+  const without = sections.filter((section) => !section.trimEnd().endsWith('```')).map((section) => section.split('\n')[0]);
+  assert.deepEqual(without, ['### Graceful']);
+});

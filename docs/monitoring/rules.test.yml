@@ -1,5 +1,5 @@
 # promtool test rules rules.test.yml
-# Whole fleets are simulated in .ci/monitoring/fleet.test.mjs.
+# Whole fleets are simulated in .ci/monitoring/fleet.test.js.
 rule_files: [rules.yml]
 evaluation_interval: 15s
 
@@ -136,6 +136,74 @@ tests:
               summary: mail makes no progress on 1 of its consumers (unreachable).
               runbook_url: docs/runbook.md#unreachable
 
+  - name: an outage and a delay alert after a minute, and a pause after half an hour
+    interval: 1m
+    input_series:
+      - {series: 'kafka_watchdog_problem{group="orders", instance="a", problem="outage"}', values: '0 1x40'}
+      - {series: 'kafka_watchdog_problem{group="orders", instance="b", problem="delayed"}', values: '0 1x40'}
+      - {series: 'kafka_watchdog_problem{group="orders", instance="c", problem="paused"}', values: '0 1x40'}
+    promql_expr_test:
+      - {eval_time: 1m45s, expr: *firing}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: KafkaWatchdogOutage
+        exp_alerts:
+          - exp_labels: {group: orders, severity: critical}
+            exp_annotations:
+              summary: Every call fails on 1 of the consumers of orders.
+              runbook_url: docs/runbook.md#outage
+      - eval_time: 2m
+        alertname: KafkaWatchdogDelayed
+        exp_alerts:
+          - exp_labels: {group: orders, severity: warning}
+            exp_annotations:
+              summary: Records wait longer than max-delay on 1 of the consumers of orders.
+              runbook_url: docs/runbook.md#delayed
+      - {eval_time: 30m, alertname: KafkaWatchdogLeftPaused}
+      - eval_time: 31m
+        alertname: KafkaWatchdogLeftPaused
+        exp_alerts:
+          - exp_labels: {group: orders, severity: warning}
+            exp_annotations:
+              summary: An operator paused 1 of the consumers of orders over half an hour ago.
+              runbook_url: docs/runbook.md#paused
+
+  - name: one record in ten given up is a warning, and one bad record on a quiet topic is not
+    interval: 1m
+    input_series:
+      - {series: 'kafka_watchdog_workers_given_up_records_total{group="orders"}', values: '0+60x20'}
+      - {series: 'kafka_watchdog_workers_finished_records_total{group="orders"}', values: '0+600x20'}
+      - {series: 'kafka_watchdog_workers_given_up_records_total{group="quiet"}', values: '0x4 1x15'}
+      - {series: 'kafka_watchdog_workers_finished_records_total{group="quiet"}', values: '0x4 1x15'}
+    promql_expr_test:
+      - {eval_time: 20m, expr: 'count_over_time(ALERTS{group="quiet", alertstate="firing"}[1h])'}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: KafkaWatchdogRecordsGivenUp
+        exp_alerts:
+          - exp_labels: {group: orders, severity: warning}
+            exp_annotations:
+              summary: orders gives up 10% of its records.
+              runbook_url: docs/runbook.md#records-given-up
+
+  - name: a backlog of 52 minutes is a warning, and a larger one that drains in 10 is not
+    interval: 1m
+    input_series:
+      - {series: 'kafka_watchdog_backlog_records{group="orders", instance="a"}', values: '8000x12'}
+      - {series: 'kafka_watchdog_backlog_drain_time_seconds{group="orders", instance="a"}', values: '3120x12'}
+      - {series: 'kafka_watchdog_backlog_records{group="orders", instance="b"}', values: '944x12'}
+      - {series: 'kafka_watchdog_backlog_drain_time_seconds{group="orders", instance="b"}', values: '360x12'}
+      - {series: 'kafka_watchdog_backlog_records{group="quick"}', values: '500000x12'}
+      - {series: 'kafka_watchdog_backlog_drain_time_milliseconds{group="quick"}', values: '600000x12'}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: KafkaWatchdogLongBacklog
+        exp_alerts:
+          - exp_labels: {group: orders, severity: warning}
+            exp_annotations:
+              summary: orders has 8944 records waiting, and needs over half an hour for them.
+              runbook_url: docs/runbook.md#falling-behind
+
   - name: the first eviction after a start pages, and a graceful departure does not
     interval: 1m
     input_series:
@@ -205,7 +273,7 @@ tests:
         exp_alerts:
           - exp_labels: {group: orders, severity: warning}
             exp_annotations:
-              summary: One key holds up all the others in 1 of the partitions of orders, though workers are free.
+              summary: The oldest records hold up all the others in 1 of the partitions of orders.
               runbook_url: docs/runbook.md#blocked-partition
 
   - name: rebalances among the same members are a storm

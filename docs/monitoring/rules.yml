@@ -47,6 +47,59 @@ groups:
           summary: '{{ $labels.group }} is not keeping up with its traffic on {{ $value }} of its consumers.'
           runbook_url: docs/runbook.md#falling-behind
 
+      # kafka_watchdog_backlog_records replaces the client's records-lag, which leaves out what is fetched and not finished.
+      - alert: KafkaWatchdogLongBacklog
+        expr: >-
+          sum by (application, group) (kafka_watchdog_backlog_records >= 0)
+          and max by (application, group) (
+          kafka_watchdog_backlog_drain_time_seconds or kafka_watchdog_backlog_drain_time_milliseconds / 1000
+          ) > 1800
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.group }} has {{ printf "%.0f" $value }} records waiting, and needs over half an hour for them.'
+          runbook_url: docs/runbook.md#falling-behind
+
+      - alert: KafkaWatchdogDelayed
+        expr: sum by (application, group) (kafka_watchdog_problem{problem="delayed"}) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Records wait longer than max-delay on {{ $value }} of the consumers of {{ $labels.group }}.
+          runbook_url: docs/runbook.md#delayed
+
+      - alert: KafkaWatchdogOutage
+        expr: sum by (application, group) (kafka_watchdog_problem{problem="outage"}) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Every call fails on {{ $value }} of the consumers of {{ $labels.group }}.
+          runbook_url: docs/runbook.md#outage
+
+      # `for` is longer than the range, so that one bad record on a quiet topic is no alert.
+      - alert: KafkaWatchdogRecordsGivenUp
+        expr: >-
+          100 * sum by (application, group) (rate(kafka_watchdog_workers_given_up_records_total[5m]))
+          / sum by (application, group) (rate(kafka_watchdog_workers_finished_records_total[5m])) > 1
+        for: 6m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.group }} gives up {{ printf "%.0f" $value }}% of its records.'
+          runbook_url: docs/runbook.md#records-given-up
+
+      - alert: KafkaWatchdogLeftPaused
+        expr: sum by (application, group) (kafka_watchdog_problem{problem="paused"}) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: An operator paused {{ $value }} of the consumers of {{ $labels.group }} over half an hour ago.
+          runbook_url: docs/runbook.md#paused
+
       # A hot key's partition is fetched again whenever its buffer has drained a little, so the gauge comes and goes.
       - alert: KafkaWatchdogPartitionBlocked
         expr: sum by (application, group) (max_over_time(kafka_watchdog_workers_blocked_partitions[1m])) > 0
@@ -54,7 +107,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: One key holds up all the others in {{ $value }} of the partitions of {{ $labels.group }}, though workers are free.
+          summary: The oldest records hold up all the others in {{ $value }} of the partitions of {{ $labels.group }}.
           runbook_url: docs/runbook.md#blocked-partition
 
       - alert: KafkaWatchdogEviction

@@ -26,7 +26,7 @@ public interface KafkaWatchdog {
     List<Unwatched> unwatched();
 
     /**
-     * Returns the last 50 each of warnings, recoveries, rebalances, graceful departures and other departures.
+     * Returns the last 50 each of warnings, recoveries, rebalances, requests, graceful departures and other departures.
      *
      * @return the events, oldest first
      */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param advice what to change
  * @param timeOutOfGroup how long it had been out by then; in the history, the whole absence so far
  * @param partitions the partitions that it owned
- * @param uncommitted records handed out and not committed, counted by offset; null where commits cannot be seen
+ * @param uncommitted records handed to the listener and not committed; null where commits cannot be seen
  */
 public record Departure(
         ConsumerId consumer,

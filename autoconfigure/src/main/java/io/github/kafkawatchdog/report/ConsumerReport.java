@@ -57,8 +57,11 @@ public record ConsumerReport(
      * @param inHand the record being worked on, if any
      * @param held records taken from the client and not yet handed out
      * @param recordCost the recent work time a record
-     * @param backlog records waiting, held ones included; measured only while the consumer is busy or behind
+     * @param backlog records that are not finished, whether fetched or still on the broker; null once the consumer has closed
      * @param lag how long records wait, and whether the consumer is catching up
+     * @param calls the calls of the listener
+     * @param finishedAheadOfCommit records that are finished, but lie beyond one that is not. Only a consumer that the
+     *     watchdog protects knows not to repeat them.
      * @param workers its workers, if it has any
      */
     public record Work(
@@ -70,11 +73,32 @@ public record ConsumerReport(
             Duration recordCost,
             @Nullable Long backlog,
             Lag lag,
+            Calls calls,
+            long finishedAheadOfCommit,
             @Nullable Workers workers) {}
 
     /**
-     * How far behind a consumer is. Each value is null while it is not known; all but the age are measured only while
-     * the consumer is busy or behind.
+     * The calls of the listener. Each list has the 100 oldest at most, the oldest first.
+     *
+     * @param inFlight those that are running
+     * @param failing under workers, the records that have failed, and are in the error handler or wait for their next attempt
+     */
+    public record Calls(List<Call> inFlight, List<Call> failing) {}
+
+    /**
+     * The work on one record or batch.
+     *
+     * @param record the record, or the batch's first
+     * @param age the time since the call began or, for a failing record, since its first attempt did
+     * @param attempts the calls that it has had, a running one included; null without workers
+     * @param holdsUpRebalance whether a rebalance is waiting for this call of a worker
+     */
+    public record Call(
+            InHand record, Duration age, @Nullable Integer attempts, boolean holdsUpRebalance) {}
+
+    /**
+     * How far behind a consumer is. Each value is null while it is not known; the rates are measured only while
+     * the consumer is busy, behind or paused.
      *
      * @param oldestRecordAge the age of the oldest record that is known to be waiting; zero if none is
      * @param timeToDrain how long the backlog will last at the present rates; null too while it is not shrinking
@@ -90,13 +114,49 @@ public record ConsumerReport(
     /**
      * The threads that share one consumer's records.
      *
-     * @param count how many there are
+     * @param count how many calls may run at once just now, whoever chose that
+     * @param most the fixed number of workers, or the most that {@code auto} takes
+     * @param auto whether {@code auto} chooses the count
+     * @param recordsPerSecond this consumer's share of the {@code rate}, if there is one
+     * @param heldBy what has lately kept a ready record from its call: {@code nothing}, {@code workers}, {@code
+     *     max-workers}, {@code dependency}, {@code connection-pool}, {@code rate} or {@code outage}
      * @param busy how many are in a call
      * @param waiting records that are fetched, and wait for a worker or for their key
+     * @param finished records finished since the start
+     * @param retries how often a record has been handed to the listener again since the start
+     * @param givenUp records that the error handler has recovered or skipped since the start
      * @param finishedAheadOfCommit records that are finished, but lie beyond one that is not
-     * @param blockedPartitions partitions that one key has filled, so that they are not fetched though workers are free
+     * @param blocked the partitions that are not fetched, though none of their records is ready for a worker
      */
-    public record Workers(int count, int busy, int waiting, long finishedAheadOfCommit, int blockedPartitions) {}
+    public record Workers(
+            int count,
+            int most,
+            boolean auto,
+            @Nullable Double recordsPerSecond,
+            String heldBy,
+            int busy,
+            int waiting,
+            long finished,
+            long retries,
+            long givenUp,
+            long finishedAheadOfCommit,
+            List<Blocked> blocked) {
+
+        /** Returns how many partitions are blocked. */
+        public int blockedPartitions() {
+            return blocked.size();
+        }
+    }
+
+    /**
+     * A partition that is not fetched until its oldest records finish.
+     *
+     * @param behind its oldest unfinished record
+     * @param bound what it has reached the bound of: {@code memory}, the commit's {@code metadata}, or outstanding
+     *     {@code acknowledgments}
+     * @param time how long it has been blocked behind that record
+     */
+    public record Blocked(InHand behind, String bound, Duration time) {}
 
     /**
      * The consumer as its coordinator sees it, as far as the client lets that be known.

@@ -4,8 +4,10 @@ package io.github.kafkawatchdog.report;
 public enum Dispatch implements Labelled {
     /** The batch ends early when it is time to poll, and the rest comes next. */
     CUT,
-    /** Each poll returns only as many records as earlier calls suggest will fit. Workers are fed this way too. */
+    /** Each poll returns only as many records as earlier calls suggest will fit.  */
     SLICED,
     /** Each poll is returned whole. */
-    OBSERVED
+    OBSERVED,
+    /** The consumer only polls and commits, and workers call the listener. */
+    WORKERS
 }

@@ -15,7 +15,13 @@ public enum Problem implements Labelled {
     /** The coordinator does not answer. */
     UNREACHABLE,
     /** The consumer's thread died, or its container stopped on an error. */
-    DEAD;
+    DEAD,
+    /** Every call of the listener fails. */
+    OUTAGE,
+    /** A record has waited for its call for longer than {@code max-delay}. */
+    DELAYED,
+    /** An operator has paused the listener through the endpoint. */
+    PAUSED;
 
     /** Returns the condition that this problem means, before {@code worst-status} caps it. */
     public Condition condition() {

@@ -103,7 +103,7 @@ class KafkaWatchdogAutoConfigurationTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"READ_ONLY, read listener", "UNRESTRICTED, read listener switchMode"})
+    @CsvSource({"READ_ONLY, read listener", "UNRESTRICTED, read listener change"})
     void jmxOffersTheSwitchOnlyWithWriteAccess(String access, String operations) {
         runner.withConfiguration(AutoConfigurationsByName.matching(".*\\.(Jmx)?EndpointAutoConfiguration"))
                 .withBean(MBeanServer.class, MBeanServerFactory::newMBeanServer)

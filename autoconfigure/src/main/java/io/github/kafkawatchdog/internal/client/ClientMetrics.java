@@ -68,14 +68,23 @@ public final class ClientMetrics {
 
     /** How far the partition's position was past the start of its log when records of it were last returned. */
     public @Nullable Long recordsLead(TopicPartition partition) {
+        return read("records-lead", partition);
+    }
+
+    /** How far it was short of the end of its log then. Records that the client has returned do not count. */
+    public @Nullable Long recordsLag(TopicPartition partition) {
+        return read("records-lag", partition);
+    }
+
+    private @Nullable Long read(String name, TopicPartition partition) {
         // Client 3.9 replaces the dots in a topic's name, and 4.x is giving that up.
         for (String topic : List.of(partition.topic(), partition.topic().replace('.', '_'))) {
             Map<String, String> own = new HashMap<>(tags);
             own.put("topic", topic);
             own.put("partition", String.valueOf(partition.partition()));
-            Metric metric = metrics.get(new MetricName("records-lead", "consumer-fetch-manager-metrics", "", own));
-            if (metric != null && metric.metricValue() instanceof Number lead) {
-                return lead.longValue();
+            Metric metric = metrics.get(new MetricName(name, "consumer-fetch-manager-metrics", "", own));
+            if (metric != null && metric.metricValue() instanceof Number records) {
+                return records.longValue();
             }
         }
         return null;

@@ -92,6 +92,21 @@ final class ContainerOwner implements WorkersOwner {
     }
 
     @Override
+    public boolean isPaused() {
+        return child.isPauseRequested();
+    }
+
+    /** The parent keeps the application's own pause, which a resume here does not end. */
+    @Override
+    public void setPaused(boolean paused) {
+        if (paused) {
+            child.pause();
+        } else if (parent == child || !parent.isPauseRequested()) {
+            child.resume();
+        }
+    }
+
+    @Override
     public boolean commitsOnAssignment() {
         return commitsOnAssignment;
     }

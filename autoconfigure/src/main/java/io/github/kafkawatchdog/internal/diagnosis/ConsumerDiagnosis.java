@@ -3,12 +3,15 @@ package io.github.kafkawatchdog.internal.diagnosis;
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.monitor.ConsumerSnapshot;
 import io.github.kafkawatchdog.internal.monitor.Death;
 import io.github.kafkawatchdog.internal.monitor.Diagnosis;
 import io.github.kafkawatchdog.internal.monitor.Progress;
 import io.github.kafkawatchdog.internal.monitor.Readings;
 import io.github.kafkawatchdog.internal.monitor.SlowCall;
+import io.github.kafkawatchdog.internal.monitor.WorkersState;
+import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.ConsumerId;
@@ -26,6 +29,9 @@ public final class ConsumerDiagnosis implements Diagnosis {
     /** The fixed cost of a slice takes a few calls to learn. */
     private static final int SLICES_TO_LEARN = 4;
 
+    /** A rebalance that waits this long for a call, or a quarter of the interval, is worth a warning. */
+    private static final Duration LONG_REBALANCE_WAIT = Duration.ofSeconds(5);
+
     private final ConsumerId id;
     private final WarningTracker warnings;
     private final PollSizeCheck pollSize;
@@ -38,6 +44,7 @@ public final class ConsumerDiagnosis implements Diagnosis {
     // For the watchdog's thread.
     private boolean costRemarked;
     private boolean transactionRemarked;
+    private @Nullable Long rebalanceRemarked;
 
     public ConsumerDiagnosis(ConsumerId id, Plan plan) {
         this.id = id;
@@ -75,6 +82,22 @@ public final class ConsumerDiagnosis implements Diagnosis {
         warnings.update(snapshot, new Findings(id.listener(), plan), readings, outbox);
         remarkOnCost(snapshot.flow());
         remarkOnTransaction(snapshot.transaction());
+        remarkOnRebalance(snapshot.flow().workers(), snapshot.now());
+    }
+
+    /** Once for each rebalance. */
+    private void remarkOnRebalance(@Nullable WorkersState workers, long now) {
+        Long since = workers != null ? workers.view().rebalanceWaitsSince() : null;
+        if (workers == null || since == null || since.equals(rebalanceRemarked)) {
+            return;
+        }
+        long patience =
+                Math.min(LONG_REBALANCE_WAIT.toNanos(), plan.client().interval().toNanos() / 4);
+        List<WorkersView.Call> calls = workers.holdingUpRebalance();
+        if (now - since >= patience && !calls.isEmpty()) {
+            rebalanceRemarked = since;
+            WatchdogLog.warn(id, new Waiting(id.listener(), plan, now).rebalance(since, calls));
+        }
     }
 
     /** Once for each rise. While the consumer is falling behind, that finding names the rise instead. */
@@ -108,13 +131,16 @@ public final class ConsumerDiagnosis implements Diagnosis {
     public void follow(Plan next) {
         plan = next;
         WatchdogLog.info(id, PlanSummary.of(next));
+        if (next.hasWorkers() && next.client().protocol() == ClientSettings.Protocol.EAGER) {
+            WatchdogLog.info(id, "A rebalance waits for the workers' calls in flight. " + Waiting.GENTLER_REBALANCES);
+        }
     }
 
     @Override
     public void batchEnded(int records, long work, long fixedCost, boolean lastOfItsPoll) {
         Plan current = plan;
         boolean sliced = current.dispatch() == Dispatch.SLICED;
-        if (pollSizeRemarked || current.hasWorkers() || (sliced && ++batches <= SLICES_TO_LEARN)) {
+        if (pollSizeRemarked || (sliced && ++batches <= SLICES_TO_LEARN)) {
             return;
         }
         long fixed = sliced ? fixedCost : 0;

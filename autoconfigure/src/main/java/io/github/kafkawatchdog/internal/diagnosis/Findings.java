@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.monitor.HangDetector;
 import io.github.kafkawatchdog.internal.monitor.OffsetResets;
 import io.github.kafkawatchdog.internal.monitor.Progress;
 import io.github.kafkawatchdog.internal.monitor.SlowCall;
+import io.github.kafkawatchdog.internal.monitor.WorkersState;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Finding;
@@ -36,6 +37,14 @@ record Findings(String listener, Plan plan) {
         if (slow != null && !(refused && slow.inHand() == null && !slow.isPastLimit())) {
             findings.add(slow(slow, snapshot));
         }
+        Waiting waiting = new Waiting(listener, plan, snapshot.now());
+        ConsumerSnapshot.Waits waits = snapshot.waits();
+        if (waits != null && waits.pausedSince() != null) {
+            findings.add(waiting.paused(waits.pausedSince(), waits.backlog()));
+        }
+        if (waits != null && waits.outage() != null) {
+            findings.add(waiting.outage(waits.outage(), waits.backlog()));
+        }
         ConsumerSnapshot.SlowP99 p99 = snapshot.p99();
         if (p99 != null && !refused) {
             findings.add(p99(p99));
@@ -43,15 +52,31 @@ record Findings(String listener, Plan plan) {
         KeepingUp keepingUp = new KeepingUp(listener, plan, snapshot.flow());
         Backlog.Trend trend = snapshot.flow().fallingBehind();
         Progress.Stall stall = snapshot.stall();
-        if (trend != null && (stall == null || trend.out() > 0)) {
+        WorkersState workers = snapshot.flow().workers();
+        Finding stalled = workers != null && !refused ? waiting.standstill(workers) : null;
+        if (stalled == null && stall != null) {
+            String atOnce = workers != null && stall.kind() == Progress.Kind.RETRIED
+                    ? " To end it now, post giveUp=" + stall.subject() + " to the endpoint."
+                    : "";
+            stalled =
+                    new Finding(Problem.STALLED, stalled(stall, snapshot.now()), false, Advice.onStall(stall) + atOnce);
+        }
+        if (trend != null && !snapshot.isHalted() && (stalled == null || trend.out() > 0)) {
             findings.add(keepingUp.fallingBehind(trend));
         }
         OffsetResets.Skips skips = snapshot.flow().skips();
         if (skips != null) {
             findings.add(keepingUp.skipped(skips));
         }
-        if (stall != null) {
-            findings.add(new Finding(Problem.STALLED, stalled(stall, snapshot.now()), false, Advice.onStall(stall)));
+        if (stalled != null) {
+            findings.add(stalled);
+        }
+        if (waits != null && waits.delay() != null && !waits.isHalted()) {
+            findings.add(waiting.delayed(
+                    waits.delay(),
+                    waits.backlog(),
+                    keepingUp.speedup(),
+                    snapshot.flow().backlog()));
         }
         Duration unreachable = snapshot.unreachable();
         if (unreachable != null && !refused) {

@@ -72,6 +72,10 @@ final class WarningTracker {
         if (isStillSlow(snapshot, present, words.plan())) {
             present.add(Problem.SLOW_GAP);
         }
+        if (snapshot.isHalted()) {
+            // A pause or an outage hides these, and does not cure them.
+            present.addAll(List.of(Problem.FALLING_BEHIND, Problem.DELAYED));
+        }
         if (snapshot.death() == null && !snapshot.group().mayBeOut()) {
             endAllBut(present, now, outbox);
         }

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.health;
 
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Finding;
+import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.Map;
 import java.util.TreeMap;
@@ -31,6 +32,19 @@ final class ConsumerViews {
                 .millis("timeToDrainMs", work.lag().timeToDrain())
                 .decimal("arrivedPerSecond", work.lag().arrivalRate())
                 .decimal("handledPerSecond", work.lag().handlingRate())
+                .with(
+                        "calls",
+                        work.calls().inFlight().stream()
+                                .map(ConsumerViews::call)
+                                .toList())
+                .with(
+                        "failing",
+                        work.workers() != null
+                                ? work.calls().failing().stream()
+                                        .map(ConsumerViews::call)
+                                        .toList()
+                                : null)
+                .with("finishedAheadOfCommit", work.finishedAheadOfCommit())
                 .with("workers", workers(work.workers()))
                 .with("coordinator", coordinator(report.group()))
                 .with("commits", commits(report.commits()))
@@ -81,10 +95,38 @@ final class ConsumerViews {
         }
         return new View()
                 .with("count", workers.count())
+                .with("most", workers.most())
+                .with("auto", workers.auto())
+                .decimal("recordsPerSecond", workers.recordsPerSecond())
+                .with("heldBy", workers.heldBy())
                 .with("busy", workers.busy())
                 .with("waitingRecords", workers.waiting())
+                .with("retries", workers.retries())
+                .with("givenUp", workers.givenUp())
                 .with("finishedAheadOfCommit", workers.finishedAheadOfCommit())
                 .with("blockedPartitions", workers.blockedPartitions())
+                .with(
+                        "blocked",
+                        workers.blocked().stream().map(ConsumerViews::blocked).toList())
+                .toMap();
+    }
+
+    private static Map<String, Object> blocked(ConsumerReport.Blocked blocked) {
+        return new View()
+                .text("behind", blocked.behind())
+                .with("bound", blocked.bound())
+                .millis("forMs", blocked.time())
+                .toMap();
+    }
+
+    private static Map<String, Object> call(ConsumerReport.Call call) {
+        InHand first = call.record();
+        return new View()
+                .text("record", new InHand(first.topic(), first.partition(), first.offset(), 1))
+                .with("records", first.records())
+                .millis("ageMs", call.age())
+                .with("attempts", call.attempts())
+                .with("holdsUpRebalance", call.holdsUpRebalance() ? true : null)
                 .toMap();
     }
 

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.health;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.event.Recovery;
+import io.github.kafkawatchdog.event.Request;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.support.Formats;
@@ -45,6 +46,8 @@ final class EventViews {
                     .with("stack", stack.apply(warning.stack()));
         } else if (event instanceof Recovery recovery) {
             view.label("problem", recovery.problem()).millis("lastedMs", recovery.lasted());
+        } else if (event instanceof Request request) {
+            view.with("change", request.change()).with("by", request.by()).with("consumers", request.consumers());
         } else if (event instanceof Rebalance rebalance) {
             view.millis("durationMs", rebalance.duration())
                     .with("trigger", rebalance.trigger())

@@ -8,16 +8,20 @@ import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.Unwatched;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** All that is known of one listener: its consumers, its containers that are not watched, and its history. */
 record ListenerState(
@@ -65,7 +69,11 @@ record ListenerState(
                         .with("runbook", worst.finding.problem().runbook()));
         if (!consumers.isEmpty()) {
             view.with("mode", distinct(it -> it.settings().getOrDefault("mode", "unknown")))
-                    .with("group", distinct(it -> it.id().group()));
+                    .with("group", distinct(it -> it.id().group()))
+                    .with("backlog", backlog())
+                    .millis("timeToDrainMs", timeToDrain())
+                    .with("finishedAheadOfCommit", finishedAheadOfCommit())
+                    .with("safeToRemove", isSafeToRemove());
         }
         List<Departure> evictions = evictions();
         if (!evictions.isEmpty()) {
@@ -86,6 +94,7 @@ record ListenerState(
         List<String> sentences = new ArrayList<>();
         if (!consumers.isEmpty()) {
             sentences.add(worstProblem().map(this::describe).orElseGet(this::describeHealthy));
+            sentences.add(describeBacklog());
         }
         unwatched.forEach(container -> sentences.add("Not watched: " + Formats.sentence(container.why())));
         return sentences.isEmpty() ? "Not running." : String.join(" ", sentences);
@@ -111,6 +120,51 @@ record ListenerState(
                         Formats.count(partitions, "partition"),
                         Formats.time(longestNanos(longest)),
                         Formats.time(longest.limit()));
+    }
+
+    private String describeBacklog() {
+        long backlog = backlog();
+        if (backlog == 0) {
+            return open().findAny().isPresent() ? "No backlog." : "The backlog is unknown.";
+        }
+        Duration drain = timeToDrain();
+        String records = "Backlog: " + Formats.count(backlog, "record");
+        if (drain != null) {
+            return records + ", " + Formats.roughly(drain) + " to drain.";
+        }
+        boolean measured =
+                open().anyMatch(it -> it.lag().timeToDrain() == null && it.lag().handlingRate() != null);
+        return records + (measured ? ", not shrinking." : ", time to drain not measured yet.");
+    }
+
+    /** The work of the consumers that have not closed. */
+    private Stream<ConsumerReport.Work> open() {
+        return consumers.stream().map(ConsumerReport::work).filter(it -> it.backlog() != null);
+    }
+
+    private long backlog() {
+        return open().mapToLong(it -> Objects.requireNonNull(it.backlog())).sum();
+    }
+
+    /** That of the slowest consumer, or null if any has none. */
+    private @Nullable Duration timeToDrain() {
+        return open().anyMatch(it -> it.lag().timeToDrain() == null)
+                ? null
+                : open().map(it -> Objects.requireNonNull(it.lag().timeToDrain()))
+                        .max(Comparator.naturalOrder())
+                        .orElse(null);
+    }
+
+    private long finishedAheadOfCommit() {
+        return consumers.stream()
+                .mapToLong(it -> it.work().finishedAheadOfCommit())
+                .sum();
+    }
+
+    /** Whether a successor without protection would repeat nothing. Many calls at once can get ahead again at any time. */
+    private boolean isSafeToRemove() {
+        return finishedAheadOfCommit() == 0
+                && consumers.stream().map(it -> it.work().workers()).allMatch(it -> it == null || it.most() == 1);
     }
 
     private static long longestNanos(ConsumerReport.Gap gap) {

@@ -1,19 +1,17 @@
 package io.github.kafkawatchdog.internal.health;
 
 import static io.github.kafkawatchdog.internal.health.RefusedRequestException.BAD_REQUEST;
-import static io.github.kafkawatchdog.internal.health.RefusedRequestException.CONFLICT;
 import static io.github.kafkawatchdog.internal.health.RefusedRequestException.FORBIDDEN;
 import static io.github.kafkawatchdog.internal.health.RefusedRequestException.NOT_FOUND;
 
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
-import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -83,34 +81,24 @@ public final class WatchdogEndpoint {
     }
 
     @WriteOperation
-    public Map<String, Object> switchMode(@Selector String listener, String mode) {
+    @SuppressWarnings("deprecation") // Boot 3.5 knows only Spring's Nullable as the mark of an optional parameter
+    public Map<String, Object> change(
+            @Selector String listener,
+            @org.springframework.lang.Nullable String mode,
+            @org.springframework.lang.Nullable String workers,
+            @org.springframework.lang.Nullable String rate,
+            @org.springframework.lang.Nullable String paused,
+            @org.springframework.lang.Nullable String giveUp) {
+        return apply(listener, new Change(mode, workers, rate, paused, giveUp), null);
+    }
+
+    /** Takes the name of who asked, if that is known. */
+    Map<String, Object> apply(String listener, Change change, @Nullable String by) {
         if (!writable) {
             throw new RefusedRequestException(
-                    FORBIDDEN, "The endpoint is read-only. To allow switching, set " + ACCESS + "=unrestricted.");
+                    FORBIDDEN, "The endpoint is read-only. To allow changes, set " + ACCESS + "=unrestricted.");
         }
-        String name = find(listener).name();
-        String wanted = mode.strip().toLowerCase(Locale.ROOT);
-        if (!wanted.equals("observe") && !wanted.equals("protect")) {
-            throw new RefusedRequestException(
-                    BAD_REQUEST,
-                    (wanted.isEmpty() ? "The mode is missing." : "'" + mode + "' is not a mode.")
-                            + " Send protect or observe as the mode.");
-        }
-        try {
-            registry.switchMode(name, wanted.equals("observe"));
-        } catch (IllegalArgumentException e) {
-            throw new RefusedRequestException(CONFLICT, String.valueOf(e.getMessage()));
-        }
-        String note = "Each of its consumers in this instance switches to %s at its next poll. A restart of the"
-                        .formatted(wanted)
-                + " application undoes it; to keep it, set kafka.watchdog.listeners.%s.mode=%s."
-                        .formatted(SettingsByListener.keyFor(name), wanted);
-        WatchdogLog.info("listener=" + name, "Mode switched through the actuator endpoint. " + note);
-        return new View()
-                .with("listener", name)
-                .with("mode", wanted)
-                .with("note", note)
-                .toMap();
+        return change.applyTo(find(listener).name(), registry.controls(), by).toMap();
     }
 
     /** Falls back on letters and digits alone, as settings do, since an id may have a # or a / that a URL cannot. */

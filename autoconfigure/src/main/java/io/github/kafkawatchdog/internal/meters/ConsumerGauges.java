@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.meters;
 import io.github.kafkawatchdog.internal.monitor.Readings;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Problem;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -16,24 +17,40 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The gauges that a consumer has. They are defined once, so that all consumers share their names and functions. */
+/** The gauges and totals that are read from a consumer. They are defined once, so that all consumers share their names and functions. */
 final class ConsumerGauges {
 
     private static final String PREFIX = "kafka.watchdog.";
 
-    /** A gauge whose value is a time gives it in nanoseconds. */
-    record Definition(String name, String description, Tags own, boolean isTime, ToDoubleFunction<Readings> value) {
+    enum Kind {
+        NUMBER,
+        /** Read in nanoseconds. */
+        TIME,
+        /** A total that only grows. */
+        COUNTER
+    }
+
+    record Definition(String name, String description, Tags own, Kind kind, ToDoubleFunction<Readings> value) {
 
         Meter register(MeterRegistry registry, Tags tags, Readings readings) {
-            return isTime
-                    ? TimeGauge.builder(name, readings, TimeUnit.NANOSECONDS, value)
+            Tags all = tags.and(own);
+            return switch (kind) {
+                case NUMBER ->
+                    Gauge.builder(name, readings, value)
                             .description(description)
-                            .tags(tags.and(own))
-                            .register(registry)
-                    : Gauge.builder(name, readings, value)
-                            .description(description)
-                            .tags(tags.and(own))
+                            .tags(all)
                             .register(registry);
+                case TIME ->
+                    TimeGauge.builder(name, readings, TimeUnit.NANOSECONDS, value)
+                            .description(description)
+                            .tags(all)
+                            .register(registry);
+                case COUNTER ->
+                    FunctionCounter.builder(name, readings, value)
+                            .description(description)
+                            .tags(all)
+                            .register(registry);
+            };
         }
     }
 
@@ -43,7 +60,7 @@ final class ConsumerGauges {
                                     PREFIX + "poll.gap.ms",
                                     "P99 of the gap over the window",
                                     Tags.of("quantile", "0.99"),
-                                    false,
+                                    Kind.NUMBER,
                                     it -> (double) it.p99() / 1e6),
                             gauge("poll.gap.ratio", "The gap in progress over its limit", Readings::gapRatio),
                             gauge(
@@ -64,7 +81,7 @@ final class ConsumerGauges {
                                     it -> it.isKeptAlive() ? 1 : 0),
                             gauge(
                                     "backlog.records",
-                                    "Records waiting, measured while the consumer is busy or behind",
+                                    "Records that are not finished, whether fetched or still on the broker",
                                     it -> orNaN(it.backlog())),
                             time(
                                     "backlog.drain.time",
@@ -82,7 +99,7 @@ final class ConsumerGauges {
 
     /** Only a consumer with workers has these. */
     static final List<Definition> WORKERS = List.of(
-            workers("workers.limit", "Workers that the consumer has", ConsumerReport.Workers::count),
+            workers("workers.limit", "Calls that may run at once just now", ConsumerReport.Workers::count),
             workers("workers.busy", "Workers that are in a call", ConsumerReport.Workers::busy),
             workers(
                     "workers.waiting.records",
@@ -94,17 +111,33 @@ final class ConsumerGauges {
                     ConsumerReport.Workers::finishedAheadOfCommit),
             workers(
                     "workers.blocked.partitions",
-                    "Partitions that one key has filled while workers are free",
-                    ConsumerReport.Workers::blockedPartitions));
+                    "Partitions that are not fetched, though none of their records is ready for a worker",
+                    ConsumerReport.Workers::blockedPartitions),
+            counter(
+                    "workers.finished.records",
+                    "Records that workers have finished",
+                    ofWorkers(ConsumerReport.Workers::finished)),
+            counter(
+                    "workers.retries",
+                    "Records handed to the listener again",
+                    ofWorkers(ConsumerReport.Workers::retries)),
+            counter(
+                    "workers.given.up.records",
+                    "Records that the error handler recovered or skipped",
+                    ofWorkers(ConsumerReport.Workers::givenUp)));
 
     private ConsumerGauges() {}
 
     private static Definition gauge(String name, String description, ToDoubleFunction<Readings> value) {
-        return new Definition(PREFIX + name, description, Tags.empty(), false, value);
+        return new Definition(PREFIX + name, description, Tags.empty(), Kind.NUMBER, value);
     }
 
     private static Definition time(String name, String description, ToDoubleFunction<Readings> nanos) {
-        return new Definition(PREFIX + name, description, Tags.empty(), true, nanos);
+        return new Definition(PREFIX + name, description, Tags.empty(), Kind.TIME, nanos);
+    }
+
+    private static Definition counter(String name, String description, ToDoubleFunction<Readings> total) {
+        return new Definition(PREFIX + name, description, Tags.empty(), Kind.COUNTER, total);
     }
 
     private static Definition problem(Problem problem) {
@@ -112,15 +145,19 @@ final class ConsumerGauges {
                 PREFIX + "problem",
                 "1 while the consumer has this problem",
                 Tags.of("problem", problem.label()),
-                false,
+                Kind.NUMBER,
                 it -> it.findings().stream().anyMatch(finding -> finding.problem() == problem) ? 1 : 0);
     }
 
     private static Definition workers(String name, String description, ToDoubleFunction<ConsumerReport.Workers> value) {
-        return gauge(name, description, it -> {
+        return gauge(name, description, ofWorkers(value));
+    }
+
+    private static ToDoubleFunction<Readings> ofWorkers(ToDoubleFunction<ConsumerReport.Workers> value) {
+        return it -> {
             ConsumerReport.Workers workers = it.workers();
             return workers != null ? value.applyAsDouble(workers) : Double.NaN;
-        });
+        };
     }
 
     private static double orNaN(@Nullable Long value) {

@@ -164,6 +164,17 @@ public final class Backlog {
         caughtUp = true;
     }
 
+    /** Keeps only the last sample: what went before was an outage, and says nothing of how the consumer keeps up. */
+    public synchronized void startOver() {
+        if (!samples.isEmpty()) {
+            samples.subList(0, samples.size() - 1).clear();
+            judgeFrom(newest());
+        }
+        recent = null;
+        alarm = null;
+        longestDip = 0;
+    }
+
     /** False from a sample that shows a backlog until one that shows it gone. */
     public synchronized boolean isCaughtUp() {
         return caughtUp;

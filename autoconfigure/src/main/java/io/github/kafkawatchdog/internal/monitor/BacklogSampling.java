@@ -2,11 +2,12 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import java.time.Duration;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /**
  * Decides when the {@link Backlog} is worth a request to the brokers. A consumer that spends a quarter of its time
- * waiting for records, and whose records are not getting older, is keeping up, and is never sampled.
+ * waiting for records, and whose records are not getting older, is keeping up, and is sampled only while it is paused.
  *
  * <p>Only the thread that polls calls this. Times are in nanoseconds.
  */
@@ -55,14 +56,14 @@ public final class BacklogSampling {
     }
 
     /** If this returns true, the caller reports {@link #sampled} or {@link #unanswered} next. */
-    public boolean isDue(long now) {
+    public boolean isDue(long now, BooleanSupplier paused) {
         long elapsed = now - periodBegan;
         if (elapsed < periodLength) {
             return false;
         }
         boolean busy = (double) (elapsed - waited) >= BUSY * (double) elapsed;
         boolean ageing = lowestAge != Long.MAX_VALUE && age - lowestAge >= window / 4;
-        if (busy || ageing || !backlog.isCaughtUp()) {
+        if (busy || ageing || !backlog.isCaughtUp() || paused.getAsBoolean()) {
             return true;
         }
         backlog.forget();

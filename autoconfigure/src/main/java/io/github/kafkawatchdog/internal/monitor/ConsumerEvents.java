@@ -129,12 +129,11 @@ final class ConsumerEvents implements ConsumerObserver {
         if (batch != null) {
             batch.forEachRange(advanced);
             monitor.lag.batchEnded(batch, lastGap.work());
+            monitor.work().batchEnded(count, lastGap.work(), held == 0);
         }
         monitor.batch = null;
         sought.clear();
-        if (count > 0 && monitor.membership.isSubscribed()) {
-            monitor.diagnosis.batchEnded(count, lastGap.work(), monitor.view().fixedCost(), held == 0);
-        }
+
         if (held == 0) {
             monitor.workload.clientPollEnded();
         }
@@ -184,16 +183,10 @@ final class ConsumerEvents implements ConsumerObserver {
         monitor.count(ConsumerMetricsRecorder::cut);
     }
 
-    /** A seek to a record that was just delivered is a retry. The first one names the record that failed. */
     @Override
     public void sought(TopicPartition partition, long offset) {
-        DeliveredRecords batch = monitor.batch;
-        if (sought.isEmpty() && batch != null && monitor.workers.latest() == null) {
-            batch.forEachRange((delivered, from, to) -> {
-                if (delivered.equals(partition) && from <= offset && offset < to) {
-                    monitor.progress.retried(partition, offset, ticker.nanos());
-                }
-            });
+        if (sought.isEmpty()) {
+            monitor.work().sought(partition, offset, ticker.nanos());
         }
         sought.add(partition);
         monitor.resets.sought(partition, offset);
@@ -207,10 +200,7 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void paused(Collection<TopicPartition> partitions) {
-        // With workers, these pauses only bound the buffer.
-        if (monitor.workers.latest() == null) {
-            monitor.progress.paused(partitions, ticker.nanos());
-        }
+        monitor.work().paused(partitions, ticker.nanos());
     }
 
     @Override
@@ -299,6 +289,7 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void leaving() {
+        monitor.work().refresh(ticker.nanos());
         uncommittedWhenLeaving = monitor.uncommitted();
         monitor.membership.leaving();
     }

@@ -46,7 +46,7 @@ public final class ConsumerMonitor {
     final CommitCounter commits = new CommitCounter();
     final Workload workload = new Workload();
     final LagMonitor lag;
-    final WorkersMonitor workers;
+
     final OffsetResets resets;
     final MissingTopics topics = new MissingTopics();
     final HangDetector hangs;
@@ -58,6 +58,8 @@ public final class ConsumerMonitor {
     volatile @Nullable DeliveredRecords batch;
 
     volatile @Nullable Death death;
+
+    volatile Choices choices = Choices.NONE;
 
     private final ConsumerId id;
     private final Owner owner;
@@ -72,6 +74,7 @@ public final class ConsumerMonitor {
 
     private volatile Plan plan;
     private volatile @Nullable ConsumerView view;
+    private volatile @Nullable WorkMonitor work;
     private volatile ConsumerMetricsRecorder recorder = ConsumerMetricsRecorder.NONE;
     private volatile @Nullable Long closedAt;
     private volatile boolean stopping;
@@ -93,8 +96,8 @@ public final class ConsumerMonitor {
         this.registry = registry;
         this.ticker = ticker;
         this.pace = new PollGapMonitor(this, plan, now);
-        this.lag = new LagMonitor(this, plan.settings().window(), now);
-        this.workers = new WorkersMonitor(() -> view().workers());
+        this.lag = new LagMonitor(this, plan.settings(), metrics, now);
+
         this.resets = new OffsetResets(metrics, plan.settings().window(), now);
         this.hangs = new HangDetector(plan.client().interval());
         Duration transaction = plan.traits().transactionTimeout();
@@ -138,11 +141,21 @@ public final class ConsumerMonitor {
     /** Call it before the consumer's first poll, and before anything reads this monitor. */
     public void start(ConsumerView consumer) {
         view = consumer;
+        work = WorkMonitor.of(this, consumer);
         diagnosis.follow(plan);
     }
 
     ConsumerView view() {
         return Objects.requireNonNull(view, "the monitor has not been started");
+    }
+
+    WorkMonitor work() {
+        return Objects.requireNonNull(work, "the monitor has not been started");
+    }
+
+    /** The consumer has been told of these choices. */
+    public void follow(Choices next) {
+        choices = next;
     }
 
     void follow(Plan next) {
@@ -214,7 +227,7 @@ public final class ConsumerMonitor {
 
     @Nullable
     Long uncommitted() {
-        return plan.commitsBypassProxy() ? null : view().uncommitted();
+        return plan.commitsBypassProxy() ? null : work().uncommitted();
     }
 
     void left(boolean closed, @Nullable Long uncommitted) {
@@ -252,9 +265,14 @@ public final class ConsumerMonitor {
     /** Called regularly, on the watchdog's thread. */
     public void tick() {
         long now = ticker.nanos();
+        if (isClosed() || readings.death(now) != null) {
+            work().stopped();
+        } else {
+            work().refresh(now);
+        }
         if (!isClosed()) {
             membership.tick(now);
-            workers.tick(lag.cost);
+            lag.tick(now);
             pace.tick(now);
             progress.excuse(this::isPauseWanted, now);
             hangs.tick(pace.slowCall(now), now);

@@ -24,11 +24,16 @@ public record ConsumerSnapshot(
         boolean lastGapSlow,
         @Nullable SlowP99 p99,
         Flow flow,
+        @Nullable Waits waits,
         Group group,
         Progress.@Nullable Stall stall,
         Progress.@Nullable Stall refusal,
         @Nullable Duration unreachable,
         @Nullable Death death) {
+
+    public boolean isHalted() {
+        return waits != null && waits.isHalted();
+    }
 
     /** A P99 of the gap that has reached {@code warn-at}. */
     public record SlowP99(long p99, long warnAt, long limit) {}
@@ -46,7 +51,26 @@ public record ConsumerSnapshot(
             long recordCost,
             CostChange.@Nullable Rise costRise,
             OffsetResets.@Nullable Skips skips,
-            WorkersView.@Nullable Snapshot workers) {}
+            @Nullable WorkersState workers) {}
+
+    /**
+     * Why records wait, when it is not for want of speed. At least one of the reasons is there.
+     *
+     * @param backlog the records that are not finished
+     * @param pausedSince the tick at which an operator paused the listener
+     * @param delay the wait for a call that has passed {@code max-delay}
+     */
+    public record Waits(
+            long backlog,
+            @Nullable Long pausedSince,
+            WorkersView.@Nullable Outage outage,
+            @Nullable Long delay) {
+
+        /** Whether the listener gets no work done for a known reason, from which lag and delay only follow. */
+        public boolean isHalted() {
+            return pausedSince != null || outage != null;
+        }
+    }
 
     /**
      * Where the consumer stands with its group.

@@ -1,7 +1,6 @@
 package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
-import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.membership.PollLimit;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.ThreadActivity;
@@ -38,7 +37,7 @@ final class PollGapMonitor {
     private volatile @Nullable Thread thread;
 
     private volatile @Nullable Sighting sighting;
-    private volatile @Nullable Sighting workerSighting;
+
     private volatile long lastPollTook;
     private long pollBeganAt;
 
@@ -119,11 +118,6 @@ final class PollGapMonitor {
         return polls != null && !polls.isAutomatic() ? polls.limit() : interval;
     }
 
-    /** How long a worker's call may take before health is {@code DOWN}. */
-    long workerLimit() {
-        return Math.max(interval, monitor.plan().settings().keepAlive().toNanos());
-    }
-
     /** The gap over its limit. Once past {@code warn-at}, automatic keep-alive holds it between that and 1. */
     double ratio(long now) {
         double ratio = (double) current(now) / assuredLimit(now);
@@ -144,7 +138,7 @@ final class PollGapMonitor {
         long warnAt = warnAt(assuredLimit(now));
         Thread polling = thread;
         if (length < warnAt || polling == null || !monitor.membership.isSubscribed()) {
-            return slowWorker(now);
+            return monitor.work().slowCall(now);
         }
         KeepAliveStatus polls = gap.inPoll() ? null : monitor.view().keepAlive();
         long limit = limit(now);
@@ -156,7 +150,7 @@ final class PollGapMonitor {
                 isKeptAlive(),
                 polls != null ? polls.limit() : limit,
                 phase(now),
-                monitor.readings().recordOfTheConsumer(),
+                monitor.work().inPollingThreadsHand(),
                 polling,
                 0);
     }
@@ -170,26 +164,6 @@ final class PollGapMonitor {
         return polls != null && gap.phase() == Phase.LISTENER && ThreadActivity.isMeasurable(polling)
                 ? SlowCall.Setting.AUTOMATIC_KEEP_ALIVE
                 : SlowCall.Setting.INTERVAL;
-    }
-
-    private @Nullable SlowCall slowWorker(long now) {
-        WorkersView.Call call = monitor.workers.longestCall();
-        long limit = workerLimit();
-        if (call == null || now - call.startedAt() < warnAt(limit)) {
-            return null;
-        }
-        Sighting last = workerSighting;
-        return new SlowCall(
-                limit > interval ? SlowCall.Setting.KEEP_ALIVE : SlowCall.Setting.INTERVAL,
-                now - call.startedAt(),
-                warnAt(limit),
-                limit,
-                false,
-                limit,
-                last != null && last.at - call.startedAt() > 0 ? last.seen : Phase.LISTENER,
-                WorkersMonitor.inHand(call),
-                call.thread(),
-                call.worker());
     }
 
     double warnShare() {
@@ -249,12 +223,6 @@ final class PollGapMonitor {
         if (due && current(now) >= warnAt(assuredLimit(now))) {
             Phase entered = gap.phase();
             sighting = new Sighting(now, entered, refine(entered));
-        }
-        SlowCall worker = slowWorker(now);
-        Sighting seen = workerSighting;
-        if (worker != null && (seen == null || now - seen.at >= Math.max(interval / 10, BETWEEN_SIGHTINGS))) {
-            workerSighting =
-                    new Sighting(now, Phase.LISTENER, new ThreadReport(worker.thread()).refine(Phase.LISTENER));
         }
     }
 

@@ -1,29 +1,19 @@
 package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.event.Cause;
-import io.github.kafkawatchdog.internal.client.DeliveredRecords;
-import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.membership.Membership;
-import io.github.kafkawatchdog.internal.settings.ClientSettings;
-import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Plan;
-import io.github.kafkawatchdog.internal.settings.Settings;
-import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.Finding;
 import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one {@link ConsumerMonitor} for health, meters and warnings. Any thread may; times are in nanoseconds. */
@@ -41,16 +31,15 @@ public final class Readings {
 
     /** The limit that the gap in progress can count on, or under workers that of a call. */
     public long limit() {
-        return monitor.workers.latest() != null ? monitor.pace.workerLimit() : monitor.pace.assuredLimit(now());
+        return monitor.work().limit(now());
     }
 
     /** The gap, or the longest of the workers' calls, over its limit. Manual assignment has no limit for the gap. */
     public double gapRatio() {
         long now = now();
-        WorkersView.Call call = monitor.workers.longestCall();
         return Math.max(
                 monitor.membership.isSubscribed() && !monitor.isClosed() ? monitor.pace.ratio(now) : 0,
-                call != null ? (double) (now - call.startedAt()) / monitor.pace.workerLimit() : 0);
+                monitor.work().callRatio(now));
     }
 
     public double warnShare() {
@@ -74,28 +63,30 @@ public final class Readings {
     }
 
     public long recordCost() {
-        return monitor.workers.latest() != null ? monitor.workers.recordCost() : monitor.workload.recordCost();
+        return monitor.work().recordCost();
     }
 
     public int held() {
         return monitor.workload.held();
     }
 
+    /** Null once the consumer has closed. */
     public @Nullable Long backlog() {
-        return monitor.lag.backlog.waiting();
+        return monitor.isClosed() ? null : monitor.lag.records();
     }
 
     public ConsumerReport.Lag lag() {
-        return monitor.lag.report(now());
+        return monitor.isClosed() ? new ConsumerReport.Lag(null, null, null, null) : monitor.lag.report(now());
     }
 
     /** Null for a consumer without workers. */
     public ConsumerReport.@Nullable Workers workers() {
-        return monitor.workers.report();
+        WorkersState workers = monitor.work().workers();
+        return workers != null ? workers.report() : null;
     }
 
     public Phase phase() {
-        return monitor.workers.longestCall() != null ? Phase.LISTENER : monitor.pace.phase(now());
+        return monitor.work().phase(now());
     }
 
     public boolean isKeptAlive() {
@@ -108,16 +99,7 @@ public final class Readings {
 
     /** Under workers, the record of the longest call. */
     public @Nullable InHand inHand() {
-        WorkersView.Call call = monitor.workers.longestCall();
-        return call != null ? WorkersMonitor.inHand(call) : recordOfTheConsumer();
-    }
-
-    @Nullable
-    InHand recordOfTheConsumer() {
-        DeliveredRecords batch = monitor.batch;
-        return batch != null && monitor.workers.latest() == null
-                ? batch.inHand(monitor.plan().traits().batchListener())
-                : null;
+        return monitor.work().inHand();
     }
 
     ConsumerSnapshot snapshot(long now) {
@@ -135,8 +117,9 @@ public final class Readings {
                 pace.gap.last() >= warnAt,
                 p99 >= warnAt ? new ConsumerSnapshot.SlowP99(p99, warnAt, pace.usualLimit()) : null,
                 flow(open, now),
+                open ? waits() : null,
                 group(slow != null, now),
-                open ? stall(now) : null,
+                open ? monitor.work().stall(now) : null,
                 monitor.progress.refusal(),
                 monitor.membership.unreachable(pace.warnShare(), now),
                 death(now));
@@ -152,7 +135,17 @@ public final class Readings {
                 recordCost(),
                 monitor.lag.cost.rise(),
                 monitor.resets.recent(now),
-                monitor.workers.latest());
+                monitor.work().workers());
+    }
+
+    private ConsumerSnapshot.@Nullable Waits waits() {
+        WorkersState workers = monitor.work().workers();
+        WorkersView.Outage outage = workers != null ? workers.outage() : null;
+        Long pausedSince = monitor.choices.pausedSince();
+        Long delay = monitor.lag.delay();
+        return outage != null || pausedSince != null || delay != null
+                ? new ConsumerSnapshot.Waits(monitor.lag.records(), pausedSince, outage, delay)
+                : null;
     }
 
     /** The topics are listed only for advice on a slow call or a departure. */
@@ -164,18 +157,8 @@ public final class Readings {
                 monitor.topics.missing());
     }
 
-    private Progress.@Nullable Stall stall(long now) {
-        Progress.Stall stall = monitor.progress.stall(now);
-        return stall != null || monitor.workers.latest() == null
-                ? stall
-                : monitor.workers
-                        .retries(now)
-                        .filter(monitor.progress::isLong)
-                        .findFirst()
-                        .orElse(null);
-    }
-
-    private @Nullable Death death(long now) {
+    @Nullable
+    Death death(long now) {
         Cause shutOut = monitor.membership.shutOut();
         if (shutOut != null) {
             return Death.of(shutOut == Cause.FENCED ? Death.Kind.INSTANCE_FENCED : Death.Kind.INSTANCE_REFUSED);
@@ -228,17 +211,16 @@ public final class Readings {
                         Duration.ofNanos(max()),
                         Duration.ofNanos(uncut()),
                         isKeptAlive()),
-                work(plan, snapshot.slow()),
+                work(plan, snapshot.slow(), now),
                 monitor.membership.report(now),
                 monitor.commits.report(),
-                describe(plan));
+                SettingsInForce.of(monitor));
     }
 
-    private ConsumerReport.Work work(Plan plan, @Nullable SlowCall slow) {
-        ConsumerReport.Workers workers = workers();
+    private ConsumerReport.Work work(Plan plan, @Nullable SlowCall slow, long now) {
+        WorkMonitor work = monitor.work();
         return new ConsumerReport.Work(
-                // The consumer hands whole polls to its workers, and each of them takes a slice.
-                workers != null ? Dispatch.SLICED : plan.dispatch(),
+                work.dispatch(),
                 plan.why(),
                 slow != null ? slow.phase() : phase(),
                 inHand(),
@@ -246,39 +228,9 @@ public final class Readings {
                 Duration.ofNanos(recordCost()),
                 backlog(),
                 lag(),
-                workers);
-    }
-
-    private Map<String, String> describe(Plan plan) {
-        Settings settings = plan.settings();
-        ClientSettings client = plan.client();
-        KeepAliveStatus keepAlive = monitor.view().keepAlive();
-        String unset = keepAlive != null && keepAlive.isAutomatic() ? "automatic" : "off";
-        Map<String, String> shown = new LinkedHashMap<>();
-        shown.put("mode", settings.observe() ? "observe" : "protect");
-        shown.put("budget", Formats.time(settings.budget()));
-        shown.put("warn-at", Formats.time(settings.warnAt()));
-        shown.put("window", Formats.time(settings.window()));
-        shown.put("keep-alive", settings.keepAlive().isZero() ? unset : Formats.time(settings.keepAlive()));
-        shown.put("worst-status", settings.worstStatus().name());
-        if (plan.hasWorkers()) {
-            shown.put("workers", settings.workerCount().toString());
-            shown.put("order", settings.orderOr(Order.KEY).label());
-        }
-        shown.put(
-                ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,
-                String.valueOf(client.interval().toMillis()));
-        shown.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, String.valueOf(client.maxPollRecords()));
-        if (client.isClassic()) {
-            shown.put(
-                    ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
-                    String.valueOf(client.session().toMillis()));
-            shown.put(
-                    ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
-                    String.valueOf(client.heartbeat().toMillis()));
-        }
-        shown.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, String.valueOf(client.autoCommit()));
-        return Collections.unmodifiableMap(shown);
+                work.calls(now),
+                work.finishedAheadOfCommit(),
+                workers());
     }
 
     private long now() {

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 
-/** The last warnings, recoveries, rebalances and departures. Each kind has its own bound, so none crowds out another. */
+/** The last warnings, recoveries, rebalances, requests and departures. Each kind has its own bound, so none crowds out another. */
 final class History {
 
     static final int OF_EACH_KIND = 50;

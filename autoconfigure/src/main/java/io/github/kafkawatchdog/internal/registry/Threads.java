@@ -10,6 +10,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The watchdog's threads, each started on first use: one that watches, one that looks over the containers, one that
@@ -21,10 +22,14 @@ final class Threads implements AutoCloseable {
 
     private static final int MOST_UNPUBLISHED_EVENTS = 4096;
 
-    final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog"));
-    final ScheduledExecutorService scanner =
+    private final AtomicBoolean watching = new AtomicBoolean();
+    private final AtomicBoolean timing = new AtomicBoolean();
+
+    private final ScheduledExecutorService watcher =
+            Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog"));
+    private final ScheduledExecutorService scanner =
             Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-scanner"));
-    final ScheduledExecutorService keepAliveTimer =
+    private final ScheduledExecutorService keepAliveTimer =
             Executors.newSingleThreadScheduledExecutor(named("kafka-watchdog-keep-alive-timer"));
     final ExecutorService keepAlive = Executors.newCachedThreadPool(named("kafka-watchdog-keep-alive"));
     final ExecutorService events = new ThreadPoolExecutor(
@@ -40,8 +45,27 @@ final class Threads implements AutoCloseable {
                 }
             });
 
+    /** Runs the task at each tick. Only the first call counts. */
+    void watch(Runnable task) {
+        if (watching.compareAndSet(false, true)) {
+            everyTick(watcher, task);
+        }
+    }
+
+    /** The same, but not on the watching thread, which takes stacks and writes logs. */
+    void timeLongCalls(Runnable task) {
+        if (timing.compareAndSet(false, true)) {
+            everyTick(keepAliveTimer, task);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // the task cannot fail
+    void later(Duration delay, Runnable task) {
+        scanner.schedule(() -> FaultGuard.run(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored") // the task cannot fail, and ends with its executor
-    static void everyTick(ScheduledExecutorService executor, Runnable task) {
+    private static void everyTick(ScheduledExecutorService executor, Runnable task) {
         executor.scheduleWithFixedDelay(() -> FaultGuard.run(task), 0, TICK.toNanos(), TimeUnit.NANOSECONDS);
     }
 

@@ -22,6 +22,16 @@ public interface Owner {
         return true;
     }
 
+    /** Whether the container of this one consumer has been asked to pause. Any thread may ask. */
+    default boolean isPaused() {
+        return false;
+    }
+
+    /** Pauses or resumes the container of this one consumer, without waiting. Any thread may. */
+    default void setPaused(boolean paused) {
+        throw new UnsupportedOperationException("Only a container can be paused");
+    }
+
     /** Whether it commits the position of a newly assigned partition that has no offset yet. */
     default boolean commitsOnAssignment() {
         return false;

@@ -29,6 +29,11 @@ public final class SettingsByListener {
         return id.matches("[\\w-]+") ? id : canonical(id);
     }
 
+    /** Returns the full name of one listener's setting. */
+    public static String property(String listener, String setting) {
+        return "kafka.watchdog.listeners." + keyFor(listener) + "." + setting;
+    }
+
     public SettingsBlock of(String listener, String group) {
         return of(List.of(listener, group));
     }

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.support;
 
 import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Rebalance;
+import io.github.kafkawatchdog.report.Labelled;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
@@ -34,6 +35,22 @@ public final class Formats {
         double millis = nanos / 1e6;
         String number = String.format(Locale.ROOT, "%.1f", millis < 1000 ? millis : millis / 1000);
         return number.replace(".0", "") + (millis < 1000 ? "ms" : "s");
+    }
+
+    /** For an estimate, which may be of hours: "45s", "52 minutes" or "3 hours". */
+    public static String roughly(Duration duration) {
+        if (duration.toMinutes() < 2) {
+            return time(duration);
+        }
+        return duration.toHours() < 3
+                ? count(duration.plusSeconds(30).toMinutes(), "minute")
+                : count(duration.plusMinutes(30).toHours(), "hour");
+    }
+
+    /** Spells a constant as {@link Labelled} does. */
+    public static String label(Enum<?> constant) {
+        Labelled labelled = constant::name;
+        return labelled.label();
     }
 
     public static List<TopicPartition> sorted(Collection<TopicPartition> partitions) {

@@ -4,6 +4,7 @@ import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Rebalance;
 import io.github.kafkawatchdog.event.Recovery;
+import io.github.kafkawatchdog.event.Request;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.event.WatchdogEvent;
 import io.github.kafkawatchdog.report.Problem;
@@ -37,6 +38,8 @@ public final class WatchdogLog {
                 log.warn("{}{}", Formats.oneLine(line(warning)), stack(warning));
             } else if (event instanceof Recovery recovery) {
                 log.info("{}", Formats.oneLine(line(recovery)));
+            } else if (event instanceof Request request) {
+                log.info("{}", Formats.oneLine(line(request)));
             } else if (event instanceof Rebalance rebalance) {
                 log.info("{}", Formats.oneLine(line(rebalance)));
             } else if (event instanceof Departure departure && departure.cause() == Cause.GRACEFUL) {
@@ -74,11 +77,24 @@ public final class WatchdogLog {
                     case STALLED -> "makes progress again";
                     case UNREACHABLE -> "reaches its group again";
                     case DEAD -> "is consuming again";
+                    case OUTAGE -> "is out of its outage";
+                    case DELAYED -> "is within max-delay again";
+                    case PAUSED -> "is resumed";
                 };
         String lasted = Formats.time(recovery.lasted());
         return "Recovered: %s %s, %s after the warning. problem=%s lasted=%s"
                 .formatted(
                         recovery.consumer(), state, lasted, recovery.problem().label(), lasted);
+    }
+
+    private static String line(Request request) {
+        return "Changed through the endpoint: listener=%s group=%s %s consumers=%d by=%s"
+                .formatted(
+                        request.consumer().listener(),
+                        request.consumer().group(),
+                        request.change(),
+                        request.consumers(),
+                        request.by() != null ? quoted(request.by()) : "unknown");
     }
 
     private static String line(Rebalance rebalance) {

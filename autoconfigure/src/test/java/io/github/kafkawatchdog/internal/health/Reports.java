@@ -23,6 +23,25 @@ public final class Reports {
     }
 
     static ConsumerReport of(ConsumerId id, Condition condition, Finding... findings) {
+        return of(id, condition, work(9, new ConsumerReport.Lag(null, null, null, null), 0), findings);
+    }
+
+    static ConsumerReport.Work work(long backlog, ConsumerReport.Lag lag, long finishedAhead) {
+        return new ConsumerReport.Work(
+                Dispatch.CUT,
+                "a record listener",
+                Phase.LISTENER,
+                new InHand("t", 3, 1207, 1),
+                7,
+                Duration.ofSeconds(1),
+                backlog,
+                lag,
+                new ConsumerReport.Calls(List.of(), List.of()),
+                finishedAhead,
+                null);
+    }
+
+    static ConsumerReport of(ConsumerId id, Condition condition, ConsumerReport.Work work, Finding... findings) {
         Duration second = Duration.ofSeconds(1);
         return new ConsumerReport(
                 id,
@@ -36,16 +55,7 @@ public final class Reports {
                         Duration.ofSeconds(2),
                         Duration.ofSeconds(40),
                         false),
-                new ConsumerReport.Work(
-                        Dispatch.CUT,
-                        "a record listener",
-                        Phase.LISTENER,
-                        new InHand("t", 3, 1207, 1),
-                        7,
-                        second,
-                        9L,
-                        new ConsumerReport.Lag(null, null, null, null),
-                        null),
+                work,
                 new ConsumerReport.Group(
                         GroupState.STABLE, "eager", "m", 1, List.of(new TopicPartition("t", 3)), second),
                 new ConsumerReport.Commits(1, second, Map.of()),

@@ -2,12 +2,10 @@ package io.github.kafkawatchdog.internal.health;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.mockito.ArgumentMatchers.any;
-import static org.mockito.ArgumentMatchers.anyBoolean;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.mock;
-import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
 import com.jayway.jsonpath.JsonPath;
@@ -15,8 +13,11 @@ import io.github.kafkawatchdog.event.Cause;
 import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
+import io.github.kafkawatchdog.internal.registry.Controls;
+import io.github.kafkawatchdog.internal.settings.Rate;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
+import io.github.kafkawatchdog.internal.settings.WorkerCount;
 import io.github.kafkawatchdog.report.Condition;
 import io.github.kafkawatchdog.report.ConsumerId;
 import io.github.kafkawatchdog.report.ConsumerReport;
@@ -26,12 +27,15 @@ import io.github.kafkawatchdog.report.Problem;
 import io.github.kafkawatchdog.report.Unwatched;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.mock.env.MockEnvironment;
@@ -43,9 +47,11 @@ class WatchdogEndpointTest {
     private static final Finding DEAD = new Finding(Problem.DEAD, "It has died.", true, "Restart it.");
 
     private final ConsumerRegistry registry = mock(ConsumerRegistry.class);
+    private final Controls controls = mock(Controls.class);
 
     @BeforeEach
     void oneHealthyListener() {
+        when(registry.controls()).thenReturn(controls);
         when(registry.settingsByListener()).thenReturn(new SettingsByListener(SettingsBlock.NONE, Map.of()));
         consumers(Reports.of("orders", Condition.UP));
     }
@@ -69,15 +75,17 @@ class WatchdogEndpointTest {
                 .containsExactly("f-dead", "e-slow", "d-capped", "c-evicted-earlier", "b-unwatched", "a-healthy");
         assertThat(JsonPath.<Map<String, Object>>read(page, "listeners[0]"))
                 .containsEntry("status", "DOWN")
-                .containsEntry("summary", "It has died. Also in trouble: 1 other consumer.")
+                .containsEntry(
+                        "summary",
+                        "It has died. Also in trouble: 1 other consumer. Backlog: 18 records, time to drain not measured yet.")
                 .containsEntry("client", "second")
                 .containsEntry("advice", "Restart it.")
                 .containsEntry("runbook", "docs/runbook.md#dead");
         assertThat(JsonPath.<List<String>>read(page, "listeners[1,4,5].summary"))
                 .containsExactly(
-                        "It is slow.",
+                        "It is slow. Backlog: 9 records, time to drain not measured yet.",
                         "Not watched: it is shy.",
-                        "1 consumer with 1 partition. The longest recent time between polls is 2s of the 300s allowed.");
+                        "1 consumer with 1 partition. The longest recent time between polls is 2s of the 300s allowed. Backlog: 9 records, time to drain not measured yet.");
         assertThat(JsonPath.<Map<String, Object>>read(page, "listeners[3]"))
                 .containsEntry("evictions", 1)
                 .containsEntry("lastEviction", "poll-timeout at 1970-01-01T00:00:00Z");
@@ -159,13 +167,13 @@ class WatchdogEndpointTest {
                 "management.endpoints.access.default=none " + WRITABLE
             })
     void switchesOnceWriteAccessIsGranted(String settings) {
-        assertThat(endpoint(settings.split(" ")).switchMode("Orders", " Observe "))
+        assertThat(endpoint(settings.split(" ")).change("Orders", " Observe ", null, null, null, null))
                 .containsEntry("listener", "orders")
                 .containsEntry("mode", "observe")
                 .extractingByKey("note")
                 .asString()
                 .contains("kafka.watchdog.listeners.orders.mode=observe");
-        verify(registry).switchMode("orders", true);
+        verify(controls).switchMode("orders", true, null);
     }
 
     @ParameterizedTest
@@ -178,15 +186,102 @@ class WatchdogEndpointTest {
                 "management.endpoints.access.max-permitted=read-only " + WRITABLE
             })
     void andNotOtherwise(String settings) {
-        assertRefused(() -> endpoint(settings.split(" ")).switchMode("orders", "observe"), 403, WRITABLE);
-        verify(registry, never()).switchMode(any(), anyBoolean());
+        assertRefused(
+                () -> endpoint(settings.split(" ")).change("orders", "observe", null, null, null, null), 403, WRITABLE);
+        verifyNoInteractions(controls);
     }
 
     @Test
     void aSwitchThatCannotBeDoneSaysWhy() {
-        doThrow(new IllegalArgumentException("It has workers.")).when(registry).switchMode("orders", true);
+        doThrow(new IllegalArgumentException("It has workers.")).when(controls).switchMode("orders", true, null);
 
-        assertRefused(() -> endpoint(WRITABLE).switchMode("orders", "observe"), 409, "It has workers.");
+        assertRefused(
+                () -> endpoint(WRITABLE).change("orders", "observe", null, null, null, null), 409, "It has workers.");
+    }
+
+    @Test
+    void eachRequestIsReadAsPeopleTypeIt() {
+        WatchdogEndpoint endpoint = endpoint(WRITABLE);
+
+        assertThat(endpoint.apply("orders", change("workers", " Auto"), "ann")).containsEntry("workers", "auto");
+        assertThat(endpoint.apply("orders", change("rate", "600 per minute"), "ann"))
+                .containsEntry("rate", "600/m");
+        assertThat(endpoint.apply("orders", change("rate", "none"), "ann")).containsEntry("rate", "none");
+        assertThat(endpoint.apply("orders", change("paused", "True"), "ann")).containsEntry("paused", true);
+        endpoint.apply("orders", change("giveUp", " eu-2.orders-3@1207 "), "ann");
+
+        verify(controls).setWorkers("orders", WorkerCount.AUTO, "ann");
+        verify(controls).setRate("orders", new Rate(600, ChronoUnit.MINUTES), "ann");
+        verify(controls).setRate("orders", Rate.NONE, "ann");
+        verify(controls).setPaused("orders", true, "ann");
+        verify(controls).giveUp("orders", new TopicPartition("eu-2.orders", 3), 1207, "ann");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "mode, off, Send protect or observe",
+        "workers, 0, from 1 to 4096",
+        "workers, many, not a whole number",
+        "rate, 50, 'could be per second, minute or hour'",
+        "paused, yes, Send true or false",
+        "giveUp, orders@7, as in orders-3@1207",
+        "giveUp, orders-3@99999999999999999999, as in orders-3@1207",
+        "unknown, 1, no known field"
+    })
+    void aBadRequestChangesNothingAndSaysWhy(String field, String value, String reason) {
+        assertRefused(() -> endpoint(WRITABLE).apply("orders", change(field, value), null), 400, reason);
+
+        verifyNoInteractions(controls);
+    }
+
+    @Test
+    void twoFieldsInOneRequestChangeNothing() {
+        assertRefused(() -> endpoint(WRITABLE).change("orders", null, "8", "5/s", null, null), 400, "exactly one");
+
+        verifyNoInteractions(controls);
+    }
+
+    @Test
+    void aHealthyListenersSummaryHasItsBacklogAndItsSlowestConsumersTimeToDrain() {
+        consumers(behind(8000, Duration.ofMinutes(52)), behind(944, Duration.ofMinutes(6)));
+        assertThat(endpoint().listener("orders"))
+                .containsEntry("backlog", 8944L)
+                .containsEntry("timeToDrainMs", 3_120_000L)
+                .extractingByKey("summary")
+                .asString()
+                .endsWith("Backlog: 8944 records, 52 minutes to drain.");
+
+        consumers(behind(8000, null), behind(944, Duration.ofMinutes(6)));
+        assertThat(endpoint().listener("orders"))
+                .doesNotContainKey("timeToDrainMs")
+                .extractingByKey("summary")
+                .asString()
+                .endsWith("Backlog: 8944 records, not shrinking.");
+    }
+
+    @Test
+    void removalIsSafeOnlyWhileNothingIsFinishedAheadOfTheCommit() {
+        assertThat(endpoint().listener("orders")).containsEntry("safeToRemove", true);
+
+        consumers(Reports.of(
+                id("orders"), Condition.UP, Reports.work(0, new ConsumerReport.Lag(null, null, null, null), 12)));
+
+        assertThat(endpoint().listener("orders"))
+                .containsEntry("safeToRemove", false)
+                .containsEntry("finishedAheadOfCommit", 12L);
+    }
+
+    private static ConsumerReport behind(long backlog, Duration timeToDrain) {
+        return Reports.of(
+                id("orders"),
+                Condition.UP,
+                Reports.work(backlog, new ConsumerReport.Lag(null, timeToDrain, 1.0, 2.0), 0));
+    }
+
+    private static Change change(String field, String value) {
+        Map<String, String> body = Map.of(field, value);
+        return new Change(
+                body.get("mode"), body.get("workers"), body.get("rate"), body.get("paused"), body.get("giveUp"));
     }
 
     private static void assertRefused(ThrowingCallable request, int status, String reason) {

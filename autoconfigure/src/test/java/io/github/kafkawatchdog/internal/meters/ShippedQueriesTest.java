@@ -78,10 +78,12 @@ class ShippedQueriesTest {
                 .matcher(Files.readString(Path.of("../docs/reference.md")))
                 .results()
                 .map(MatchResult::group)
+                .distinct()
                 .toList();
 
         assertThat(ConsumerGauges.WORKERS)
-                .extracting(gauge -> gauge.name().replace('.', '_'))
+                .extracting(gauge ->
+                        gauge.name().replace('.', '_') + (gauge.kind() == ConsumerGauges.Kind.COUNTER ? "_total" : ""))
                 .containsExactlyInAnyOrderElementsOf(listed);
     }
 

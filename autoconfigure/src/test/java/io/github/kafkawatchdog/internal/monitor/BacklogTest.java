@@ -168,11 +168,11 @@ class BacklogTest {
     void aConsumerThatWaitsInPollIsSampledOnceItsRecordsGrowOlder() {
         sampling.recordAge(3600 * SECOND);
         sampling.waited(SECOND);
-        assertThat(sampling.isDue(SECOND)).isFalse();
+        assertThat(sampling.isDue(SECOND, () -> false)).isFalse();
 
         sampling.recordAge(3602 * SECOND);
         sampling.waited(SECOND);
-        assertThat(sampling.isDue(2 * SECOND)).isTrue();
+        assertThat(sampling.isDue(2 * SECOND, () -> false)).isTrue();
     }
 
     @Test
@@ -200,7 +200,7 @@ class BacklogTest {
             now += STEP;
             sampling.worked(work);
             sampling.waited(STEP - work);
-            if (sampling.isDue(now)) {
+            if (sampling.isDue(now, () -> false)) {
                 request();
             }
             if ((backlog.fallingBehind() != null) != (changes.size() % 2 == 1)) {

@@ -56,7 +56,7 @@ class KeepingUpTest {
         Warning warning = service.events(Warning.class).get(0);
         assertThat(warning.problem()).isEqualTo(Problem.FALLING_BEHIND);
         assertThat(number(warning.detail(), "out")).isPositive().isLessThan(number(warning.detail(), "in"));
-        assertThat(warning.advice()).containsPattern("workers=\\d+");
+        assertThat(warning.advice()).contains("workers=auto");
         assertThat(number(lines("Still behind").get(0), "backlog")).isGreaterThan(first);
         assertThat(number(report(service).findings().get(0).detail(), "backlog"))
                 .isGreaterThan(first);
@@ -127,7 +127,7 @@ class KeepingUpTest {
         }
 
         assertThat(requests).hasValue(0);
-        assertThat(report(service).work().backlog()).isNull();
+        Wait.until("no backlog", () -> service.metric("kafka_watchdog_backlog_records") == 0);
         cost.set(20);
         scenario.topic().send(300);
         Wait.until("a request once it is busy", () -> requests.get() > 0);

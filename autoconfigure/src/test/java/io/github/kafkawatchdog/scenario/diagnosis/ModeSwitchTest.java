@@ -1,7 +1,9 @@
 package io.github.kafkawatchdog.scenario.diagnosis;
 
 import static io.github.kafkawatchdog.scenario.diagnosis.Operator.actuator;
+import static io.github.kafkawatchdog.scenario.diagnosis.Operator.assertRefused;
 import static io.github.kafkawatchdog.scenario.diagnosis.Operator.awaitStable;
+import static io.github.kafkawatchdog.scenario.diagnosis.Operator.post;
 import static io.github.kafkawatchdog.scenario.diagnosis.Operator.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,10 +16,6 @@ import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -30,8 +28,6 @@ class ModeSwitchTest {
 
     private static final String ACCESS = "management.endpoint.kafkawatchdog.access";
     private static final String OBSERVE = "{\"mode\": \"observe\"}";
-    private static final HttpClient HTTP =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     @AutoClose
     final Scenario scenario = new Scenario();
@@ -78,8 +74,8 @@ class ModeSwitchTest {
 
         assertRefused(post(service, "nobody", OBSERVE), 404, "no listener 'nobody'. The listeners are [orders].");
         assertRefused(actuator(service, "kafkawatchdog/nobody"), 404, "The listeners are [orders].");
-        assertRefused(post(service, "orders", "{\"mode\": \"off\"}"), 400, "'off' is not a mode. Send protect or");
-        assertRefused(post(service, "orders", "{}"), 400, "The mode is missing.");
+        assertRefused(post(service, "orders", "{\"mode\": \"off\"}"), 400, "mode is 'off'. Send protect or");
+        assertRefused(post(service, "orders", "{}"), 400, "no known field");
         assertThat(report(service).work().dispatch()).isEqualTo(Dispatch.CUT);
 
         assertThat(post(service, "orders", OBSERVE).statusCode()).isEqualTo(200);
@@ -89,7 +85,7 @@ class ModeSwitchTest {
         awaitStable(service, 2);
 
         assertThat(report(service).work().dispatch()).isEqualTo(Dispatch.OBSERVED);
-        assertThat(Logs.containing("Mode switched through the actuator endpoint"))
+        assertThat(Logs.containing(scenario.group() + " mode=observe consumers=1 by=unknown"))
                 .isNotEmpty();
     }
 
@@ -99,7 +95,7 @@ class ModeSwitchTest {
                 writable().watchdog("workers", 3).onRecord(record -> {}).start();
         awaitStable(service, 2);
 
-        assertRefused(post(service, "orders", OBSERVE), 409, "workers");
+        assertRefused(post(service, "orders", OBSERVE), 409, "Send workers=1");
 
         String detail = actuator(service, "kafkawatchdog/orders").body();
         assertThat(JsonPath.<String>read(detail, "mode")).isEqualTo("protect");
@@ -151,19 +147,5 @@ class ModeSwitchTest {
 
     private static String shownMode(Service service) {
         return JsonPath.read(actuator(service, "kafkawatchdog/orders").body(), "mode");
-    }
-
-    private static void assertRefused(HttpResponse<String> response, int status, String reason) {
-        assertThat(response.statusCode()).isEqualTo(status);
-        assertThat(JsonPath.<String>read(response.body(), "error")).contains(reason);
-    }
-
-    private static HttpResponse<String> post(Service service, String listener, String json) {
-        URI uri = URI.create("http://127.0.0.1:" + service.port() + "/actuator/kafkawatchdog/" + listener);
-        HttpRequest request = HttpRequest.newBuilder(uri)
-                .header("Content-Type", "application/json")
-                .POST(HttpRequest.BodyPublishers.ofString(json))
-                .build();
-        return Wait.result(HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()));
     }
 }

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.scenario.diagnosis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.jayway.jsonpath.JsonPath;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.event.WatchdogEvent;
@@ -94,6 +95,20 @@ final class Operator {
 
     static HttpResponse<String> actuator(Service service, String path) {
         return get("http://127.0.0.1:" + service.port() + "/actuator/" + path);
+    }
+
+    static void assertRefused(HttpResponse<String> response, int status, String reason) {
+        assertThat(response.statusCode()).isEqualTo(status);
+        assertThat(JsonPath.<String>read(response.body(), "error")).contains(reason);
+    }
+
+    static HttpResponse<String> post(Service service, String listener, String json) {
+        URI uri = URI.create("http://127.0.0.1:" + service.port() + "/actuator/kafkawatchdog/" + listener);
+        HttpRequest request = HttpRequest.newBuilder(uri)
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(json))
+                .build();
+        return Wait.result(HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()));
     }
 
     static HttpResponse<String> get(String url) {

@@ -12,15 +12,21 @@ import io.github.kafkawatchdog.event.Recovery;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.report.Problem;
 import io.github.kafkawatchdog.testkit.Logs;
+import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
+import java.net.ConnectException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
 
@@ -91,7 +97,7 @@ class WorkerAlarmsTest {
     }
 
     @Test
-    void tooFewWorkersAreToldHowManyWouldKeepUp() {
+    void tooFewWorkersAreAdvisedAuto() {
         Service service = workers(2)
                 .watchdog("window", "4s")
                 .onRecord(record -> scenario.handle(record, 80))
@@ -99,9 +105,7 @@ class WorkerAlarmsTest {
 
         Warning warning = feedUntilAWarning(awaitStable(service, 1), number -> "key-" + number);
 
-        // 100 records a second at 80 ms keep 8 busy.
-        int advised = Integer.parseInt(warning.advice().replaceAll(".*workers=(\\d+).*", "$1"));
-        assertThat(advised).isBetween(8, 16);
+        assertThat(warning.advice()).contains("All 2 workers are busy", "workers=auto");
         assertThat(warning.detail()).doesNotContain("One key");
     }
 
@@ -132,6 +136,112 @@ class WorkerAlarmsTest {
         Wait.until("the meter", () -> service.metric("kafka_watchdog_workers_blocked_partitions") == 1);
         hang.release();
         Wait.until("the meter to clear", () -> service.metric("kafka_watchdog_workers_blocked_partitions") == 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void anOutageIsOneWarningAndOneRecoveryHoweverLongItLasts(int count) {
+        AtomicBoolean away = new AtomicBoolean(true);
+        Service service = awaitStable(
+                workers(count)
+                        .watchdog("outage", "5m")
+                        .watchdog("window", "2s")
+                        .onRecord(record -> {
+                            if (away.get()) {
+                                throw new IllegalStateException(SECRET, new ConnectException());
+                            }
+                            scenario.handle(record, 0);
+                        })
+                        .start(),
+                1);
+        scenario.topic().sendKeyed(200, number -> "key-" + number);
+
+        Warning warning = awaitWarning(service, Problem.OUTAGE);
+        Wait.until("three windows of a growing backlog", () -> {
+            scenario.topic().sendKeyed(2, number -> "key-" + number);
+            return Duration.between(warning.at(), Instant.now()).toSeconds() >= 6;
+        });
+        assertThat(service.health()).isEqualTo("DEGRADED");
+        assertThat(service.metric("kafka_watchdog_problem", "problem=outage")).isOne();
+        assertThat(service.metric("kafka_watchdog_backlog_records")).isGreaterThan(200);
+        away.set(false);
+
+        assertThat(scenario.finish().lost()).isEmpty();
+        assertThat(awaitEvent(service, Recovery.class).problem()).isEqualTo(Problem.OUTAGE);
+        assertThat(service.events(Warning.class)).containsExactly(warning);
+        assertThat(warning.detail())
+                .containsPattern("last with java\\.\\S+Exception")
+                .contains("None is given up")
+                .doesNotContain(SECRET);
+        assertThat(service.metric("kafka_watchdog_workers_given_up_records_total"))
+                .isZero();
+    }
+
+    @Test
+    void retriesAndRecordsGivenUpAreCounted() {
+        scenario.topic().sendKeyed(30, number -> "key-" + number);
+        DefaultErrorHandler handler = new DefaultErrorHandler(
+                (record, cause) -> scenario.ledger().excuse(RecordId.of(record)), new FixedBackOff(0, 2));
+        Service service = workers(4)
+                .container(it -> it.setCommonErrorHandler(handler))
+                .onRecord(record -> {
+                    if (record.offset() % 10 == 3) {
+                        throw new IllegalStateException("poison");
+                    }
+                    scenario.handle(record, 0);
+                })
+                .start();
+        scenario.finish();
+
+        Wait.until("the count", () -> service.metric("kafka_watchdog_workers_finished_records_total") >= 27);
+        Wait.until("the last tick", () -> service.metric("kafka_watchdog_backlog_records") == 0);
+        assertThat(service.metric("kafka_watchdog_workers_finished_records_total"))
+                .isEqualTo(30);
+        assertThat(service.metric("kafka_watchdog_workers_retries_total")).isEqualTo(6);
+        assertThat(service.metric("kafka_watchdog_workers_given_up_records_total"))
+                .isEqualTo(3);
+    }
+
+    @Test
+    void aRebalanceNamesTheCallThatItWaitsFor() {
+        scenario.topic().send(1);
+        workers(4)
+                .consumer("max.poll.interval.ms", 12_000)
+                .onRecord(record -> hang.here())
+                .start();
+        hang.awaitEntered();
+
+        workers(4)
+                .consumer("max.poll.interval.ms", 12_000)
+                .onRecord(record -> {})
+                .start();
+
+        Wait.until(
+                "the warning",
+                () -> Logs.containing(scenario.group()).stream()
+                        .anyMatch(line -> line.contains("A rebalance has waited")
+                                && line.contains("call on " + scenario.topic().partition(0) + "@0")));
+        hang.release();
+    }
+
+    @Test
+    void anErrorLeavesTheGaugesOfADeadConsumerAtZero() {
+        scenario.topic().send(100);
+        Service service = workers(4)
+                .onRecord(record -> {
+                    hang.here();
+                    throw new OutOfMemoryError("thrown by the test");
+                })
+                .start();
+        hang.awaitEntered();
+        Wait.until("records to wait", () -> service.metric("kafka_watchdog_workers_waiting_records") > 0);
+
+        hang.release();
+        awaitWarning(service, Problem.DEAD);
+
+        assertThat(service.metric("kafka_watchdog_workers_waiting_records")).isZero();
+        assertThat(service.metric("kafka_watchdog_workers_busy")).isZero();
+        assertThat(service.metric("kafka_watchdog_workers_limit")).isZero();
     }
 
     private ServiceBuilder workers(int count) {

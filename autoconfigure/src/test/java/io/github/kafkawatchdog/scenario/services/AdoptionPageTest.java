@@ -4,6 +4,7 @@ import static io.github.kafkawatchdog.scenario.services.Fixtures.evaluate;
 import static io.github.kafkawatchdog.scenario.services.Fixtures.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.testkit.Logs;
 import io.github.kafkawatchdog.testkit.Scenario;
@@ -15,10 +16,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.kafka.core.ConsumerFactory;
 
 /** Runs a service on the {@code application.yml} that ends the page on adopting. */
@@ -29,10 +33,31 @@ class AdoptionPageTest {
     final Scenario scenario = new Scenario();
 
     @Test
-    void theProductionSettingsLoadAndDrawNoWarning(@TempDir Path folder) throws IOException {
+    void theProductionSettingsStillStartOnceTheStarterIsRemoved(@TempDir Path folder) throws IOException {
+        String watchdog = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> name.startsWith("io.github.kafkawatchdog."))
+                .collect(Collectors.joining(","));
+
+        Service service = scenario.service()
+                .property("spring.config.location", productionSettings(folder).toUri())
+                .property("spring.autoconfigure.exclude", watchdog)
+                .web()
+                .start();
+
+        assertThat(service.context().getBeanNamesForType(KafkaWatchdog.class)).isEmpty();
+        assertThat(evaluate(service.context().getBean("healthEndpoint"), "healthForPath('liveness').status.code"))
+                .isEqualTo("UP");
+    }
+
+    private static Path productionSettings(Path folder) throws IOException {
         String page = Files.readString(Path.of("../docs/adopting.md"));
         String yaml = page.substring(page.lastIndexOf("```yaml") + "```yaml".length(), page.lastIndexOf("```"));
-        Path file = Files.writeString(folder.resolve("application.yml"), yaml);
+        return Files.writeString(folder.resolve("application.yml"), yaml);
+    }
+
+    @Test
+    void theProductionSettingsLoadAndDrawNoWarning(@TempDir Path folder) throws IOException {
+        Path file = productionSettings(folder);
         scenario.topic().send(10);
         ServiceBuilder builder = scenario.service().property("spring.config.location", file.toUri());
         Stream.of("max.poll.interval.ms", "session.timeout.ms", "heartbeat.interval.ms")

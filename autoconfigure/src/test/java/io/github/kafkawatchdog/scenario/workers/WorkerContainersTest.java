@@ -221,7 +221,7 @@ class WorkerContainersTest {
                 work.service(2).onRecord(record -> work.handle(record, 0)).start();
         work.finishCleanly();
 
-        assertThatThrownBy(() -> service.bean(ConsumerRegistry.class).switchMode("orders", true))
+        assertThatThrownBy(() -> service.bean(ConsumerRegistry.class).controls().switchMode("orders", true, null))
                 .hasMessageContaining("has workers");
     }
 
