@@ -124,7 +124,7 @@ public final class Pump<K, V> {
             ConsumerRecords<K, V> records = client.poll(timeout);
             contact.polled(ticker.nanos());
             confirmOwnership();
-            records.partitions().forEach(id -> add(id, records.records(id)));
+            reader.recordsOf(records).forEach(this::add);
             return records;
         } catch (KafkaException e) {
             lastPollThrew = !(e instanceof WakeupException);

@@ -2,7 +2,6 @@ package io.github.kafkawatchdog.internal.workers.records;
 
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +17,17 @@ final class RawRecord<K, V> extends ConsumerRecord<K, V> {
     /** As fetched, whatever is done to {@link #headers()}. */
     final Header[] fetchedHeaders;
 
+    /** What {@link #headers()} would have if no interceptor or post-processor had changed them. */
+    Header[] uneditedHeaders;
+
     /** What other code was shown. It is kept only if that code could have changed it. */
     @Nullable
     ConsumerRecord<K, V> shown;
 
     boolean showedMutable;
+
+    /** Other code asked for its content, which could not be deserialized. */
+    boolean lookedEmpty;
 
     private final RecordReader<K, V> reader;
 
@@ -42,6 +47,7 @@ final class RawRecord<K, V> extends ConsumerRecord<K, V> {
         this.keyBytes = bytes.key();
         this.valueBytes = bytes.value();
         this.fetchedHeaders = bytes.headers().toArray();
+        this.uneditedHeaders = fetchedHeaders;
         this.reader = reader;
     }
 
@@ -56,10 +62,9 @@ final class RawRecord<K, V> extends ConsumerRecord<K, V> {
     }
 
     private <T> @Nullable T show(Function<ConsumerRecord<K, V>, T> part) {
-        try {
-            shown = shown != null ? shown : reader.deserialize(this);
-        } catch (SerializationException unreadable) {
-            // Thrown here, it would cost the whole poll. The worker that gets this record meets it again.
+        shown = shown != null ? shown : reader.show(this);
+        if (shown == null) {
+            lookedEmpty = true;
             return null;
         }
         T content = part.apply(shown);

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,6 +17,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RecordDeserializationException;
 import org.apache.kafka.common.header.Header;
@@ -78,6 +80,25 @@ public final class RecordReader<K, V> {
         lastFetch = records;
     }
 
+    /**
+     * Returns a poll's records by partition. One that could not be deserialized looked empty to interceptors, so it is put
+     * back in the place of whatever they made of it, and the worker that gets it meets the failure.
+     */
+    public Map<TopicPartition, List<ConsumerRecord<K, V>>> recordsOf(ConsumerRecords<K, V> polled) {
+        Map<TopicPartition, List<ConsumerRecord<K, V>>> records = new LinkedHashMap<>();
+        polled.partitions().forEach(partition -> records.put(partition, polled.records(partition)));
+        lastFetch.forEach((partition, fetched) -> fetched.forEach(record -> {
+            if (record instanceof RawRecord<K, V> raw && raw.lookedEmpty) {
+                List<ConsumerRecord<K, V>> mended = new ArrayList<>(records.getOrDefault(partition, List.of()));
+                mended.removeIf(copy -> copy.offset() == raw.offset());
+                mended.add(raw);
+                mended.sort(Comparator.comparingLong(ConsumerRecord::offset));
+                records.put(partition, mended);
+            }
+        }));
+        return records;
+    }
+
     /** The last poll's records are in the buffer. */
     public void pollEnded() {
         lastFetch = Map.of();
@@ -126,7 +147,9 @@ public final class RecordReader<K, V> {
      */
     public ConsumerRecord<K, V> read(ConsumerRecord<K, V> record, boolean again) {
         if (record instanceof RawRecord<K, V> raw && !raw.showedMutable) {
-            return deserialize(raw);
+            ConsumerRecord<K, V> fresh = deserialize(raw);
+            repeatHeaderChanges(raw, fresh.headers());
+            return fresh;
         }
         ConsumerRecord<K, V> fresh = again && !hasImmutableContent(record)
                 ? fetchAgain.apply(new TopicPartition(record.topic(), record.partition()), record.offset())
@@ -134,7 +157,27 @@ public final class RecordReader<K, V> {
         return fresh != null ? fresh : copy(record, record.key(), record.value(), copyOf(record.headers()));
     }
 
-    ConsumerRecord<K, V> deserialize(RawRecord<K, V> raw) {
+    /** Deserializes a record for an interceptor. Returns null if that fails: an exception would cost the whole poll. */
+    @Nullable
+    ConsumerRecord<K, V> show(RawRecord<K, V> raw) {
+        ConsumerRecord<K, V> shown;
+        try {
+            shown = deserialize(raw);
+        } catch (RecordDeserializationException unreadable) {
+            return null;
+        }
+        // A copy of the record must have what the deserializers did to its headers, such as their report of a failure.
+        Header[] deserialized = shown.headers().toArray();
+        if (!Arrays.equals(deserialized, raw.uneditedHeaders)) {
+            repeatHeaderChanges(raw, shown.headers());
+            Arrays.stream(raw.headers().toArray()).map(Header::key).forEach(raw.headers()::remove);
+            shown.headers().forEach(raw.headers()::add);
+            raw.uneditedHeaders = deserialized;
+        }
+        return shown;
+    }
+
+    private ConsumerRecord<K, V> deserialize(RawRecord<K, V> raw) {
         Headers headers = copyOf(Arrays.asList(raw.fetchedHeaders));
         K key;
         V value;
@@ -149,7 +192,6 @@ public final class RecordReader<K, V> {
                 lock.unlock();
             }
         }
-        repeatHeaderChanges(raw, headers);
         return copy(raw, key, value, headers);
     }
 
@@ -186,14 +228,14 @@ public final class RecordReader<K, V> {
     /** In the client, deserializers have the headers first, and interceptors after them. */
     private static void repeatHeaderChanges(RawRecord<?, ?> raw, Headers headers) {
         Header[] current = raw.headers().toArray();
-        if (Arrays.equals(current, raw.fetchedHeaders)) {
+        if (Arrays.equals(current, raw.uneditedHeaders)) {
             return;
         }
         List<Header> added = new ArrayList<>(Arrays.asList(current));
         Set<String> removed = new HashSet<>();
-        for (Header fetched : raw.fetchedHeaders) {
-            if (!added.remove(fetched)) {
-                removed.add(fetched.key());
+        for (Header unedited : raw.uneditedHeaders) {
+            if (!added.remove(unedited)) {
+                removed.add(unedited.key());
             }
         }
         removed.forEach(headers::remove);
@@ -204,8 +246,13 @@ public final class RecordReader<K, V> {
         // The client's own class of headers is not public API, but a new record has an empty one.
         Headers copy = new ConsumerRecord<>("", 0, 0, null, null).headers();
         for (Header header : headers) {
-            byte[] value = header.value();
-            copy.add(header.key(), value != null ? value.clone() : null);
+            if (header.getClass().getName().startsWith("org.apache.kafka.")) {
+                byte[] value = header.value();
+                copy.add(header.key(), value != null ? value.clone() : null);
+            } else {
+                // Spring believes a deserializer's report of a failure only in a header of its own class.
+                copy.add(header);
+            }
         }
         return copy;
     }
