@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.scenario.workers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.testkit.Findings;
+import io.github.kafkawatchdog.testkit.Logs;
 import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
@@ -17,6 +18,9 @@ import java.util.function.Function;
 import java.util.function.IntConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.util.backoff.FixedBackOff;
 
 /** A scenario on three partitions whose work is judged by key, failed attempts included. */
 final class KeyedWork implements AutoCloseable {
@@ -24,6 +28,9 @@ final class KeyedWork implements AutoCloseable {
     static final int KEYS = 40;
 
     final Scenario scenario;
+
+    /** What the error handlers from {@link #recovering} have given up on. */
+    final List<ConsumerRecord<?, ?>> recovered = new CopyOnWriteArrayList<>();
 
     private final AtomicInteger running = new AtomicInteger();
     private final AtomicInteger peak = new AtomicInteger();
@@ -53,6 +60,39 @@ final class KeyedWork implements AutoCloseable {
 
     ServiceBuilder service(int workers) {
         return scenario.service().watchdog("workers", workers);
+    }
+
+    DefaultErrorHandler recovering(long backOff, long retries) {
+        return new DefaultErrorHandler(
+                (record, failure) -> {
+                    recovered.add(record);
+                    scenario.ledger().excuse(RecordId.of(record));
+                },
+                new FixedBackOff(backOff, retries));
+    }
+
+    List<Long> recoveredOffsets() {
+        return recovered.stream().map(ConsumerRecord::offset).sorted().toList();
+    }
+
+    /** The watchdog's warnings that name this scenario's group, as those of start-up do. */
+    List<String> warnings() {
+        return Logs.containing(scenario.group()).stream()
+                .filter(line -> line.startsWith("WARN"))
+                .toList();
+    }
+
+    /** Changes the service's beans of a type before they are initialized. */
+    static <T> ServiceBuilder changing(ServiceBuilder service, Class<T> type, java.util.function.Consumer<T> change) {
+        return service.context(context -> context.getBeanFactory().addBeanPostProcessor(new BeanPostProcessor() {
+            @Override
+            public Object postProcessBeforeInitialization(Object bean, String name) {
+                if (type.isInstance(bean)) {
+                    change.accept(type.cast(bean));
+                }
+                return bean;
+            }
+        }));
     }
 
     void handle(ConsumerRecord<?, ?> record, long millis) {
