@@ -65,7 +65,7 @@ class WayBackTest {
         work.finishCleanly();
         assertThat(work.commitOf(0).metadata()).isEmpty();
 
-        oneThread.bean(ConsumerRegistry.class).switchMode("orders", true);
+        oneThread.bean(ConsumerRegistry.class).controls().switchMode("orders", true, null);
         work.send(100);
         work.finishCleanly();
         oneThread.close();
