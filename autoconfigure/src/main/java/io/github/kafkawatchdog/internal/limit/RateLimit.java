@@ -7,11 +7,11 @@ import java.time.Duration;
  * One member's part of a group's {@code rate}: the share of it that the member has of the partitions.
  *
  * <p>A token bucket that starts empty and fills only while the member owns partitions, so a rebalance or a restart
- * makes no tokens. It holds 80 ms of the share, or one record if that is more. Not thread-safe; times are nanoseconds.
+ * makes no tokens. It holds 60 ms of the share, or one record if that is more. Not thread-safe; times are nanoseconds.
  */
 public final class RateLimit {
 
-    private static final double BATCH_SECONDS = 0.05;
+    private static final double BATCH_SECONDS = 0.03;
 
     /** How late the caller may come for its tokens without losing any. */
     private static final double LATE_SECONDS = 0.03;
