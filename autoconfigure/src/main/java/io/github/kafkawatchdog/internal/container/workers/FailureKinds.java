@@ -10,10 +10,16 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.kafka.listener.ErrorHandlingUtils;
 import org.springframework.kafka.listener.ExceptionClassifier;
 import org.springframework.kafka.listener.KafkaBackoffException;
+import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.kafka.retrytopic.DefaultDestinationTopicResolver;
+import org.springframework.kafka.retrytopic.DestinationTopic;
+import org.springframework.kafka.retrytopic.DestinationTopicResolver;
 
 /** Tells what kind of failure an exception is, for one container. */
 final class FailureKinds {
@@ -31,15 +37,43 @@ final class FailureKinds {
     private final Predicate<Exception> fatal;
 
     /** Takes the error handler, or what stands for it, if any. */
-    FailureKinds(@Nullable Object handler, ListenerMethod.Family family) {
+    FailureKinds(
+            @Nullable Object handler,
+            ListenerMethod.Family family,
+            MessageListenerContainer container,
+            @Nullable ApplicationContext context) {
         Predicate<Throwable> retried =
                 handler instanceof ExceptionClassifier classifier ? ProtectedGetters.retriedBy(classifier) : null;
-        // With retry topics the handler retries next to nothing itself, and its recoverer is the retry.
-        if (retried == null || family.hasRetryTopics) {
-            this.fatal = failure -> causes(failure).anyMatch(FailureKinds::isFatalByDefault);
-        } else {
-            this.fatal = failure -> !retried.test(ErrorHandlingUtils.unwrapIfNeeded(failure));
+        if (retried != null && family.hasRetryTopics) {
+            // The handler then retries next to nothing itself, and its recoverer is the retry.
+            Predicate<Throwable> byTopics = retriedByTopics(container, context);
+            retried = byTopics != null ? retried.or(byTopics) : null;
         }
+        this.fatal = fatalUnless(retried);
+    }
+
+    private static Predicate<Exception> fatalUnless(@Nullable Predicate<Throwable> retried) {
+        return retried != null
+                ? failure -> !retried.test(ErrorHandlingUtils.unwrapIfNeeded(failure))
+                : failure -> causes(failure).anyMatch(FailureKinds::isFatalByDefault);
+    }
+
+    /** Which exceptions send a record to a retry topic. Null if that is not known, and for a dead-letter topic. */
+    private static @Nullable Predicate<Throwable> retriedByTopics(
+            MessageListenerContainer container, @Nullable ApplicationContext context) {
+        String[] topics = container.getContainerProperties().getTopics();
+        String mainId =
+                container.getMainListenerId() != null ? container.getMainListenerId() : container.getListenerId();
+        DestinationTopicResolver resolver = context != null
+                ? context.getBeanProvider(DestinationTopicResolver.class).getIfUnique()
+                : null;
+        if (topics == null || mainId == null || !(resolver instanceof DefaultDestinationTopicResolver springs)) {
+            return null;
+        }
+        DestinationTopic topic = springs.getDestinationTopicByName(mainId, topics[0]);
+        return topic.isDltTopic()
+                ? null
+                : ProtectedGetters.retriedBy(springs).and(failure -> topic.shouldRetryOn(0, listenersOwn(failure)));
     }
 
     Failures.Kind of(Exception failure) {
@@ -68,18 +102,22 @@ final class FailureKinds {
 
     /** The name of what the listener itself threw. */
     static String nameOf(Exception failure) {
-        return Objects.requireNonNullElse(ErrorHandlingUtils.findRootCause(failure), failure)
+        Throwable own = listenersOwn(failure);
+        // Around a binding's exception are the binder's.
+        return (own instanceof BinderErrors.Unsent ? NestedExceptionUtils.getMostSpecificCause(own) : own)
                 .getClass()
                 .getName();
     }
 
+    private static Throwable listenersOwn(Throwable failure) {
+        return failure instanceof Exception wrapped
+                ? Objects.requireNonNullElse(ErrorHandlingUtils.findRootCause(wrapped), failure)
+                : failure;
+    }
+
     /** The offset of the record that a failed batch names, or -1. */
     static long failedOffset(Exception failure, ConsumerRecords<?, ?> batch) {
-        BatchListenerFailedException named = causes(failure)
-                .filter(BatchListenerFailedException.class::isInstance)
-                .map(BatchListenerFailedException.class::cast)
-                .findFirst()
-                .orElse(null);
+        BatchListenerFailedException named = causeOfType(failure, BatchListenerFailedException.class);
         int index = 0;
         for (ConsumerRecord<?, ?> record : named != null ? batch : List.<ConsumerRecord<?, ?>>of()) {
             ConsumerRecord<?, ?> failed = Objects.requireNonNull(named).getRecord();
@@ -88,6 +126,14 @@ final class FailureKinds {
             }
         }
         return -1;
+    }
+
+    static <T> @Nullable T causeOfType(Throwable failure, Class<T> type) {
+        return causes(failure)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .findFirst()
+                .orElse(null);
     }
 
     private static Stream<Throwable> causes(Throwable failure) {

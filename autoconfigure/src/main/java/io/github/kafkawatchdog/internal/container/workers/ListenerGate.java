@@ -102,8 +102,9 @@ abstract class ListenerGate<K, V> implements DelegatingMessageListener<Object>, 
 
     /** Takes the call's records, and an action that calls the listener with this acknowledgment. */
     void call(List<ConsumerRecord<K, V>> given, java.util.function.Consumer<@Nullable Acknowledgment> listener) {
-        if (calls.givesUp()) {
-            throw new RecordGivenUpException();
+        // A binding's dead letter is made inside its call, so that record gets one more.
+        if (calls.givesUp() && !profile.binding) {
+            throw new RecordGivenUpException(null);
         }
         WorkerAcknowledgment ack =
                 profile.getsAcknowledgment() ? new WorkerAcknowledgment(calls, given, profile, plan) : null;
@@ -114,6 +115,10 @@ abstract class ListenerGate<K, V> implements DelegatingMessageListener<Object>, 
             listener.accept(ack);
         } catch (RecordLost lost) {
             throw calls.abort(String.valueOf(lost.getMessage()));
+        } catch (BinderErrors.Intercepted intercepted) {
+            throw failure(new ListenerExecutionFailedException("The binding failed", intercepted.getCause()));
+        } catch (RuntimeException e) {
+            throw failure(e);
         } finally {
             inCall = false;
         }
@@ -121,6 +126,14 @@ abstract class ListenerGate<K, V> implements DelegatingMessageListener<Object>, 
             calls.succeeded(records);
         }
         calls.returned(ack != null ? resultOf(ack) : Outcome.Result.HANDLED);
+    }
+
+    private RuntimeException failure(RuntimeException thrown) {
+        return calls.givesUp() ? new RecordGivenUpException(thrown) : thrown;
+    }
+
+    boolean isBinding() {
+        return profile.binding;
     }
 
     private Outcome.Result resultOf(WorkerAcknowledgment ack) {

@@ -28,6 +28,9 @@ final class ListenerProfile {
     /** Whether the container runs each call in a transaction, which may fail to commit after the call has returned. */
     final boolean transactional;
 
+    /** Whether it is Spring Integration's adapter, as for a Cloud Stream binding. Not so under a transaction manager. */
+    final boolean binding;
+
     private final boolean recoversInTransaction;
 
     @SuppressWarnings({"deprecation", "removal"}) // the container still honours the older setter
@@ -44,6 +47,11 @@ final class ListenerProfile {
                 || properties.getAckMode() == ContainerProperties.AckMode.MANUAL_IMMEDIATE
                 || properties.isAsyncAcks();
         this.transactional = properties.getTransactionManager() != null;
+        this.binding = !transactional
+                && ListenerMethod.innermost(listener)
+                        .getClass()
+                        .getName()
+                        .startsWith("org.springframework.integration.");
         this.recoversInTransaction =
                 transactional && container.getAfterRollbackProcessor().isProcessInTransaction();
     }

@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.BatchInterceptor;
 import org.springframework.kafka.listener.ExceptionClassifier;
@@ -32,6 +33,10 @@ final class ProtectedGetters {
 
     static boolean interceptsBeforeTransaction(AbstractMessageListenerContainer<?, ?> container) {
         return Boolean.TRUE.equals(get(container, "isInterceptBeforeTx"));
+    }
+
+    static @Nullable ApplicationContext applicationContext(AbstractMessageListenerContainer<?, ?> container) {
+        return (ApplicationContext) get(container, "getApplicationContext");
     }
 
     /** Which exceptions the handler retries. Spring Kafka 3 has Spring Retry's classifier for this, and 4 its own matcher. */

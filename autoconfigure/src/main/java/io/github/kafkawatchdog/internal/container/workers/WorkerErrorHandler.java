@@ -123,7 +123,7 @@ final class WorkerErrorHandler<K, V> implements CommonErrorHandler, AfterRollbac
             listener.run();
             calls.calledAgain();
         } catch (RuntimeException failure) {
-            if (calls.failed(kinds.of(failure), FailureKinds.nameOf(failure), -1)) {
+            if (calls.failed(kinds.of(failure), FailureKinds.nameOf(failure), -1) && !BinderErrors.send(failure)) {
                 throw failure;
             }
         }
@@ -138,10 +138,11 @@ final class WorkerErrorHandler<K, V> implements CommonErrorHandler, AfterRollbac
                 handler().clearThreadState();
             }
             long began = System.nanoTime();
-            boolean retries = run(action);
+            boolean retries = run(() -> BinderErrors.send(failure) ? ALL : action.getAsLong());
             boolean quickly = System.nanoTime() - began <= OutagePolicy.REPEAT_DELAY && !container.isPauseRequested();
             // The withheld failure counts as an attempt, unless this record would then miss a longer back-off.
-            if (retries && calls.hadWithheldFailure() && quickly && failedOffset < 0 && !calls.shouldStopWaiting()) {
+            boolean counts = quickly && failedOffset < 0 && !calls.givesUp();
+            if (retries && calls.hadWithheldFailure() && counts && !calls.shouldStopWaiting()) {
                 calls.forgetHandlersSeek();
                 run(action);
             }

@@ -58,12 +58,15 @@ final class WorkerSetup<K, V> {
         this.interceptsBeforeTransaction = ProtectedGetters.interceptsBeforeTransaction(child);
         CommonErrorHandler own = child.getCommonErrorHandler();
         this.errorHandler = own != null || profile.transactional ? own : new DefaultErrorHandler();
-        this.failureKinds = new FailureKinds(decidesOnFailures(), profile.method.family());
+        this.failureKinds = new FailureKinds(decidesOnFailures(), profile.method.family(), parent, context);
         this.config = new HashMap<>(factory.getConfigurationProperties());
         // The properties say already whether these report failures in headers.
         config.remove(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG);
         config.remove(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG);
         this.properties = properties(factory);
+        if (profile.binding) {
+            BinderErrors.intercept(ProtectedGetters.applicationContext(child));
+        }
     }
 
     private Object decidesOnFailures() {
