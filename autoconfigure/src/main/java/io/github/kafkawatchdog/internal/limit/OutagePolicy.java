@@ -109,7 +109,6 @@ public final class OutagePolicy {
     /** Returns what {@link #failed} needs to know of the time before this call. */
     public long callBegins(long now) {
         latestCallBeganAt = now;
-
         return latestSuccessBeganAt;
     }
 
@@ -150,9 +149,8 @@ public final class OutagePolicy {
         }
         failedRecords += record.run != run ? 1 : 0;
         record.run = run;
-        // Only a call whose success would have ended the run counts. Known poison does not: retries go first, and can
-        // fill
-        // every call for a moment.
+        // Only a call whose success would have ended the run counts. Known poison does not: retries go first, and
+        // can fill every call for a moment.
         if (record.countedInRun != run && beganAt - failingSince >= 0 && !record.failedAroundASuccess) {
             record.countedInRun = run;
             failedInARow++;
@@ -182,7 +180,6 @@ public final class OutagePolicy {
 
     /** No record waits or runs, so no call will show whether the dependency is back. The next failure begins anew. */
     public void noRecordsLeft(long now) {
-
         if (failedRecords > 0 && now - lastFailedAt > FORGET_AFTER) {
             endRun();
         }
@@ -228,14 +225,17 @@ public final class OutagePolicy {
                 && now - record.failedAt < (laterCallRuns ? WAIT_FOR_AN_OUTCOME : WAIT_FOR_A_CALL)) {
             return Verdict.WAIT;
         }
-        if (record.failedAroundASuccess ? evidence || !isHalted() : evidence && retried.contains(record.exception)) {
+        // A record's earlier failure may have been a passing one, so it uses no attempt while others fail too.
+        boolean othersFail = isHalted() || failedProbes > 0;
+        if (record.failedAroundASuccess ? evidence || !othersFail : evidence && retried.contains(record.exception)) {
             return Verdict.HANDLE;
         }
         record.withheld = !isOutage();
         return Verdict.REPEAT;
     }
 
-    private boolean hasEvidence(FailureHistory record) {
+    /** Whether a call that began after the record's last failure has succeeded. */
+    public boolean hasEvidence(FailureHistory record) {
         return latestSuccessBeganAt - record.failedAt > 0;
     }
 

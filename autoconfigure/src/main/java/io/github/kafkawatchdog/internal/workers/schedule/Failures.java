@@ -55,7 +55,16 @@ public final class Failures<K, V> {
         }
     }
 
-    void count(HandOut<K, V> handOut, Task<K, V> task, String exception, long now) {
+    /** A record that is nacked again with no success in between waits as a failed one does, and is a probe. */
+    void nacked(HandOut<K, V> handOut, Task<K, V> task, long now) {
+        if (task.failures != null && !outage.hasEvidence(task.failures)) {
+            handOut.failed = task;
+            handOut.outcome.repeat = Outcome.Repeat.AFTER_EVIDENCE;
+        }
+        count(handOut, task, "nack", now);
+    }
+
+    private void count(HandOut<K, V> handOut, Task<K, V> task, String exception, long now) {
         if (!task.stale) {
             outage.failed(task.failures(), exception, handOut.callBeganAt, handOut.successBeforeCall, now);
         }

@@ -167,7 +167,7 @@ public final class Scheduler<K, V> {
         }
         endCall(handOut, outcome.nacked, now);
         if (outcome.nacked && done < handOut.to) {
-            failures.count(handOut, handOut.tasks.get(done), "nack", now);
+            failures.nacked(handOut, handOut.tasks.get(done), now);
         } else if (handOut.failed == null && done == handOut.to) {
             sizer.completed(done, now - handOut.handedOutAt);
         }
