@@ -15,6 +15,8 @@
     <!-- The release that was built on the OpenTelemetry version that Boot manages. -->
     <opentelemetry-instrumentation.version>2.15.0-alpha</opentelemetry-instrumentation.version>
     <module>${project.basedir}/..</module>
+    <!-- With it, Boot 3.5 wants a database in every web test. .ci/postgres lets it in. -->
+    <jdbc.excluded>org.springframework:spring-jdbc</jdbc.excluded>
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -77,6 +79,18 @@
     <dependency>
       <groupId>io.opentelemetry</groupId>
       <artifactId>opentelemetry-sdk-testing</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>
@@ -159,7 +173,7 @@
         <version>3.5.4</version>
         <configuration>
           <workingDirectory>${module}</workingDirectory>
-          <classpathDependencyExcludes>org.springframework.cloud:*,org.springframework.integration:*</classpathDependencyExcludes>
+          <classpathDependencyExcludes>org.springframework.cloud:*,org.springframework.integration:*,${jdbc.excluded}</classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>
@@ -167,6 +181,7 @@
         <version>3.5.4</version>
         <configuration>
           <workingDirectory>${module}</workingDirectory>
+          <classpathDependencyExcludes>${jdbc.excluded}</classpathDependencyExcludes>
         </configuration>
       </plugin>
     </plugins>
