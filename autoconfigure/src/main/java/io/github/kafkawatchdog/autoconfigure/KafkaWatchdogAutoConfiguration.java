@@ -65,8 +65,7 @@ public final class KafkaWatchdogAutoConfiguration {
     @Bean
     static BeanFactoryPostProcessor kafkaWatchdogEndpointRegistryPostProcessor(Environment environment) {
         return beans -> {
-            SettingsByListener settings = earlySettings(environment);
-            if (settings.anyEnabled() && settings.anyNeedsWorkers()) {
+            if (earlySettings(environment).anyEnabled()) {
                 ObservingEndpointRegistry.replaceDefault(beans);
             }
         };

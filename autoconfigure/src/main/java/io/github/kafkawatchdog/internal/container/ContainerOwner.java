@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.container.workers.RecordsGivenUp;
 import io.github.kafkawatchdog.internal.container.workers.WorkerPool;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
@@ -9,10 +10,12 @@ import io.github.kafkawatchdog.internal.settings.Traits;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.workers.Workers;
 import io.github.kafkawatchdog.internal.workers.WorkersOwner;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +33,7 @@ final class ContainerOwner implements WorkersOwner {
     private final Traits traits;
     private final boolean commitsOnAssignment;
     private final boolean decorated;
+    private final Thread consumerThread = Thread.currentThread();
     private long skippedIdle;
 
     ContainerOwner(
@@ -83,7 +87,7 @@ final class ContainerOwner implements WorkersOwner {
         ConsumerProxy<K, V> proxy = (ConsumerProxy<K, V>)
                 Objects.requireNonNull(ConsumerProxy.behind(consumer::metrics)).proxy();
         WorkerPool.Container<K, V> container = new WorkerPool.Container<>(
-                listener,
+                this,
                 parent,
                 (AbstractMessageListenerContainer<K, V>) child,
                 proxy,
@@ -104,6 +108,19 @@ final class ContainerOwner implements WorkersOwner {
         } else if (parent == child || !parent.isPauseRequested()) {
             child.resume();
         }
+    }
+
+    @Override
+    public boolean hasInitialOffset(TopicPartition partition) {
+        return Stream.ofNullable(properties.getTopicPartitions())
+                .flatMap(Arrays::stream)
+                .anyMatch(it -> it.getTopicPartition().equals(partition)
+                        && (it.getOffset() != null || it.getPosition() != null));
+    }
+
+    @Override
+    public void giveUp(TopicPartition partition, long offset) {
+        RecordsGivenUp.add(child, consumerThread, partition, offset);
     }
 
     @Override

@@ -55,7 +55,10 @@ record Findings(String listener, Plan plan) {
         WorkersState workers = snapshot.flow().workers();
         Finding stalled = workers != null && !refused ? waiting.standstill(workers) : null;
         if (stalled == null && stall != null) {
-            String atOnce = workers != null && stall.kind() == Progress.Kind.RETRIED
+            String atOnce = (workers != null
+                                    || (plan.traits().container()
+                                            && !plan.traits().batchListener()))
+                            && stall.kind() == Progress.Kind.RETRIED
                     ? " To end it now, post giveUp=" + stall.subject() + " to the endpoint."
                     : "";
             stalled =

@@ -194,6 +194,11 @@ public final class ConsumerMonitor {
         progress.pausedForNack(partitions);
     }
 
+    /** Whether the consumer's own thread has last sought back to this record. */
+    public boolean isRetrying(TopicPartition partition, long offset) {
+        return progress.isRetrying(partition, offset);
+    }
+
     boolean isPauseWanted(TopicPartition partition) {
         return progress.isPausedForNack(partition) || owner.isPauseRequested(partition);
     }

@@ -129,6 +129,11 @@ public final class Progress {
                         before != null && before.subject.equals(record) ? before : null, Kind.RETRIED, record, now));
     }
 
+    boolean isRetrying(TopicPartition partition, long offset) {
+        Stall retry = retries.get(partition);
+        return retry != null && retry.subject.equals(partition + "@" + offset);
+    }
+
     /** Records of the partition went through with no seek. */
     public void advanced(TopicPartition partition) {
         retries.remove(partition);

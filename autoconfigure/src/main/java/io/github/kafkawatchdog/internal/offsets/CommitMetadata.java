@@ -40,6 +40,11 @@ final class CommitMetadata {
         this.newestEpoch = newestEpoch;
     }
 
+    /** Says only that records may have run out of order. */
+    static CommitMetadata listingNothing(long committed) {
+        return new CommitMetadata(committed, new long[0], -1, -1);
+    }
+
     /** The size of the code for an offset that is this far, 1 or more, from the one before. */
     static int bitsFor(long distance) {
         return 2 * (Long.SIZE - Long.numberOfLeadingZeros(distance + 1)) - 2;

@@ -156,7 +156,7 @@ public final class Committer {
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();
         }
-        return commit;
+        return remembered.atAssignment.mark(commit);
     }
 
     /** Returns null if the client's own commit without arguments is right. */

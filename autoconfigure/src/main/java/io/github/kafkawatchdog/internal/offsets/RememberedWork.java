@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RememberedWork {
 
+    public final SeeksAtAssignment atAssignment = new SeeksAtAssignment();
+
     private final Consumer<?, ?> client;
     private final OffsetTracker offsets;
     private final ConsumerContext context;
@@ -69,6 +71,9 @@ public final class RememberedWork {
     }
 
     private void inherit(TopicPartition partition, @Nullable OffsetAndMetadata commit) {
+        if (commit != null && context.plan().dispatch() != Dispatch.OBSERVED) {
+            atAssignment.inherit(partition, commit);
+        }
         FinishedRecords finished = FinishedRecords.of(partition, commit);
         if (finished == null) {
             return;
@@ -107,6 +112,7 @@ public final class RememberedWork {
             read();
             unread.remove(partition);
         }
+        atAssignment.trustSeeks(List.of(partition));
         return !skipping
                 ? fetched
                 : offsets.with(partition, entry -> {
@@ -154,19 +160,39 @@ public final class RememberedWork {
         });
     }
 
+    /** Seeks to the group's offset and returns true, if a seek to this target could pass what workers left unfinished. */
+    public boolean seekToCommitInstead(TopicPartition partition, long target) {
+        if (context.plan().dispatch() == Dispatch.OBSERVED || context.owner().hasInitialOffset(partition)) {
+            return false;
+        } else if (unread.contains(partition)) {
+            read();
+        }
+        Long committed = atAssignment.limit(partition, target);
+        if (committed == null) {
+            return false;
+        } else if (target > committed) {
+            context.observer().warning(SeeksAtAssignment.warning(partition, target, committed));
+        }
+        client.seek(partition, committed);
+        return true;
+    }
+
     /** The application has chosen where the partition starts, so the group's commit no longer matters. */
     public void sought(TopicPartition partition) {
+        atAssignment.trustSeeks(List.of(partition));
         unread.remove(partition);
     }
 
     public void forget(Collection<TopicPartition> partitions) {
         partitions.forEach(unread::remove);
         partitions.forEach(counts::remove);
+        atAssignment.forget(partitions);
     }
 
     public void clear() {
         unread.clear();
         counts.clear();
+        atAssignment.clear();
     }
 
     /** How many finished records the group's commits list beyond their offsets. Any thread may ask. */

@@ -295,7 +295,7 @@ public final class UnfinishedOffsets {
         forgottenFrom = offset > forgottenTo ? Long.MAX_VALUE : forgottenFrom;
         CommitMetadata beyond = beyond(offset, maxBits);
         if (beyond == null && offset < markedUntil && maxBits > 0) {
-            beyond = new CommitMetadata(offset, new long[0], UNKNOWN, NO_EPOCH);
+            beyond = CommitMetadata.listingNothing(offset);
         }
         String own = applicationsCommit != null && applicationsCommit.offset() == offset
                 ? applicationsCommit.metadata()

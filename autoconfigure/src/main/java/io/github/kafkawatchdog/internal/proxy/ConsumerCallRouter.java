@@ -108,6 +108,7 @@ public final class ConsumerCallRouter<K, V> {
             case "commitSync", "commitAsync" -> commit(method.getName().equals("commitSync"), args);
             case "position" -> position((TopicPartition) args[0], args.length > 1 ? (Duration) args[1] : null);
 
+            case "seek" -> seek(method, args);
             case "paused" -> dispatcher.paused();
             case "subscribe", "assign" ->
                 args[0] instanceof Collection<?> none && none.isEmpty()
@@ -160,10 +161,9 @@ public final class ConsumerCallRouter<K, V> {
     @SuppressWarnings("unchecked")
     private @Nullable Object after(String name, Object[] args, @Nullable Object result) {
         switch (name) {
-            case "seek" ->
-                sought(
-                        (TopicPartition) args[0],
-                        args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1]);
+            case "endOffsets" -> parts.remembered.atAssignment.trustSeeks((Collection<TopicPartition>) args[0]);
+            case "offsetsForTimes" ->
+                parts.remembered.atAssignment.trustSeeks(((Map<TopicPartition, ?>) args[0]).keySet());
             case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.BEGINNING);
             case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.END);
             case "pause" -> {
@@ -183,6 +183,16 @@ public final class ConsumerCallRouter<K, V> {
             default -> {}
         }
         return result;
+    }
+
+    private @Nullable Object seek(Method method, Object[] args) throws Throwable {
+        TopicPartition partition = (TopicPartition) args[0];
+        long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
+        if (!parts.remembered.seekToCommitInstead(partition, offset)) {
+            Calls.forward(client, method, args);
+            sought(partition, offset);
+        }
+        return null;
     }
 
     private void sought(TopicPartition partition, long offset) {

@@ -9,7 +9,6 @@ import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -76,14 +75,10 @@ public final class Controls {
     }
 
     public synchronized void giveUp(String listener, TopicPartition partition, long offset, @Nullable String by) {
-        List<WatchedConsumer> able = able(
-                listener,
-                it -> it.workers != null,
-                "started without workers, a rate or outage, so the watchdog has no part in its error handling. Limit the error handler's attempts and restart, or restart with %s set and send this again."
-                        .formatted(SettingsByListener.property(listener, "outage")));
+
         String record = partition + "@" + offset;
-        for (WatchedConsumer consumer : able) {
-            if (Objects.requireNonNull(consumer.workers).giveUp(partition, offset)) {
+        for (WatchedConsumer consumer : named(listener)) {
+            if (consumer.giveUp(partition, offset)) {
                 announce(List.of(consumer), "giveUp=" + record, by);
                 return;
             }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** One bound consumer, which follows what an operator has chosen for its listener. */
@@ -57,6 +58,17 @@ final class WatchedConsumer {
     /** Whether it started with many calls at once, which is how its listener was declared thread-safe. */
     boolean mayRunManyCalls() {
         return workers != null && !monitor.plan().settings().workerCount().equals(WorkerCount.ONE);
+    }
+
+    /** Returns false unless that record is failing here. */
+    boolean giveUp(TopicPartition partition, long offset) {
+        if (workers != null) {
+            return workers.giveUp(partition, offset);
+        } else if (!monitor.isRetrying(partition, offset)) {
+            return false;
+        }
+        parts.owner.giveUp(partition, offset);
+        return true;
     }
 
     void choose(UnaryOperator<Choices> change) {

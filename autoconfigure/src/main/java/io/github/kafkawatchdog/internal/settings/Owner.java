@@ -32,6 +32,16 @@ public interface Owner {
         throw new UnsupportedOperationException("Only a container can be paused");
     }
 
+    /** Whether its settings say where this partition begins. */
+    default boolean hasInitialOffset(TopicPartition partition) {
+        return false;
+    }
+
+    /** Has a record that its own thread is retrying go to the recoverer, or throws the reason why it cannot. */
+    default void giveUp(TopicPartition partition, long offset) {
+        throw new IllegalArgumentException("A hand-written poll loop has no recoverer.");
+    }
+
     /** Whether it commits the position of a newly assigned partition that has no offset yet. */
     default boolean commitsOnAssignment() {
         return false;

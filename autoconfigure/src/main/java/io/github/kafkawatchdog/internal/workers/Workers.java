@@ -177,10 +177,7 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
 
     @Override
     public boolean giveUp(TopicPartition partition, long offset) {
-        if (!host.hasRecoverer()) {
-            throw new IllegalArgumentException(
-                    "Its error handler is not one of Spring's with a recoverer, so nothing would take the record.");
-        }
+        host.requireRecoverer();
         boolean failing = shared.read(scheduler -> scheduler.failures.giveUp(partition, offset));
         shared.pump.call();
         return failing;

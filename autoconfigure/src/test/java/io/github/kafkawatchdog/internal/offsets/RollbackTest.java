@@ -6,13 +6,16 @@ import io.github.kafkawatchdog.testkit.Logs;
 import io.github.kafkawatchdog.testkit.Protocol;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
+import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -21,6 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.FixedBackOff;
 
@@ -78,6 +82,40 @@ class RollbackTest {
     }
 
     @Test
+    void aSeekToTheApplicationsHighestOffsetPassesNothingThatWorkersLeftUnfinished() {
+        commitWith(CommitMetadata.listingNothing(3));
+        try (Service first = seekingTo(900)
+                .bean(new DefaultErrorHandler(new FixedBackOff(20, FixedBackOff.UNLIMITED_ATTEMPTS)))
+                .onRecord(record -> {
+                    if (record.offset() == 700) {
+                        throw new IllegalStateException("fails");
+                    }
+                    handle(record);
+                })
+                .start()) {
+            awaitCommit(700);
+            assertThat(first.container().isRunning()).isTrue();
+        }
+
+        seekingTo(900).onRecord(this::handle).start();
+
+        awaitCommit(1000);
+        assertThat(handled).hasSize(997).doesNotHaveDuplicates();
+    }
+
+    private ServiceBuilder seekingTo(long offset) {
+        return scenario.service()
+                .containerProperties(properties ->
+                        properties.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
+                            @Override
+                            public void onPartitionsAssigned(
+                                    Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+                                partitions.forEach(it -> consumer.seek(it, offset));
+                            }
+                        }));
+    }
+
+    @Test
     void observeRepeatsThemAndWarns() {
         leaveMetadata(System.currentTimeMillis());
 
@@ -92,7 +130,11 @@ class RollbackTest {
     }
 
     private void leaveMetadata(long newestTimestamp) {
-        String text = new CommitMetadata(1000, new long[] {3, 700}, newestTimestamp, 0).encode(partition, 3);
+        commitWith(new CommitMetadata(1000, new long[] {3, 700}, newestTimestamp, 0));
+    }
+
+    private void commitWith(CommitMetadata metadata) {
+        String text = metadata.encode(partition, 3);
         Wait.result(scenario.broker()
                 .admin()
                 .alterConsumerGroupOffsets(scenario.group(), Map.of(partition, new OffsetAndMetadata(3, text)))

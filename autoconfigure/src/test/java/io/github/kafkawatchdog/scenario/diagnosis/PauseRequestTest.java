@@ -109,8 +109,7 @@ class PauseRequestTest {
                 post(service, "orders", "{\"workers\": 8}"), 409, "set kafka.watchdog.listeners.orders.workers=8");
         assertRefused(
                 post(service, "orders", "{\"rate\": \"5/s\"}"), 409, "Set kafka.watchdog.listeners.orders.rate=5/s");
-        assertRefused(
-                post(service, "orders", "{\"giveUp\": \"orders-0@7\"}"), 409, "Limit the error handler's attempts");
+        assertRefused(post(service, "orders", "{\"giveUp\": \"orders-0@7\"}"), 409, "is not failing in this instance");
 
         assertThat(service.bean(KafkaWatchdog.class).history()).noneMatch(Request.class::isInstance);
     }

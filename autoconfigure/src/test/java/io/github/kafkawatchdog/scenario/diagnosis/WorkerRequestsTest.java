@@ -98,6 +98,20 @@ class WorkerRequestsTest {
                 .containsExactly("giveUp=" + poison);
     }
 
+    @Test
+    void aListenerWithoutWorkersCanGiveItsFailingRecordUpToo() {
+        scenario.topic().sendKeyed(20, number -> "key-" + number);
+        Service service = failingAtThree().watchdog("workers", 1).start();
+        scenario.awaitHandled(3);
+        String poison = giveUp(scenario.topic().partition(0) + "@3");
+
+        assertRefused(post(service, "orders", giveUp(scenario.topic().partition(0) + "@4")), 409, "is not failing");
+        Wait.until("it to be failing", () -> post(service, "orders", poison).statusCode() == 200);
+
+        scenario.finish().assertClean();
+        assertThat(recovered).containsExactly(3L);
+    }
+
     /** The runbook's steps, from records that have finished beyond a failing one. */
     @Test
     void theWayBackToObserveRepeatsNothing() {

@@ -14,7 +14,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * A listener method, as workers call it: the future that it returns is waited for, and its failure thrown, so that the
- * record's key is held until the work is done. On any other thread it is the method itself.
+ * record's key is held until the work is done. On any other thread it is the method itself, unless
+ * an operator has given the record up.
  */
 final class ObservedHandlerMethod extends InvocableHandlerMethod {
 
@@ -33,6 +34,7 @@ final class ObservedHandlerMethod extends InvocableHandlerMethod {
     public @Nullable Object invoke(Message<?> message, @Nullable Object... provided) throws Exception {
         ListenerGate<?, ?> gate = ListenerGate.ofThisThread();
         if (gate == null) {
+            RecordsGivenUp.throwIfGivenUp(provided);
             return method.invoke(message, provided);
         }
         gate.methodReached();

@@ -3,6 +3,7 @@ package io.github.kafkawatchdog.internal.container.workers;
 import io.github.kafkawatchdog.internal.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.workers.Workers;
@@ -14,7 +15,6 @@ import io.github.kafkawatchdog.internal.workers.schedule.Scheduler;
 import io.github.kafkawatchdog.internal.workers.schedule.Worker;
 import io.github.kafkawatchdog.internal.workers.schedule.WorkerPlan;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -52,7 +51,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     final Executor threads;
     final Workers<K, V> workers;
 
-    private final String listener;
+    private final Owner owner;
     private final Clients<K, V> clients;
     private final ConnectionPools connectionPools;
     private final IdleEvents idleEvents;
@@ -62,7 +61,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
 
     /** The container that gets workers, with what it has made its consumer from. */
     public record Container<K, V>(
-            String listener,
+            Owner owner,
             MessageListenerContainer parent,
             AbstractMessageListenerContainer<K, V> child,
             ConsumerProxy<K, V> proxy,
@@ -87,7 +86,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
 
     private WorkerPool(
             Container<K, V> container, Settings settings, ClientSettings client, Ticker ticker, List<String> warnings) {
-        this.listener = container.listener;
+        this.owner = container.owner;
         this.parent = container.parent;
         this.child = container.child;
         ApplicationContext context = child.getApplicationEventPublisher() instanceof ApplicationContext it ? it : null;
@@ -95,7 +94,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
         this.setup = new WorkerSetup<>(parent, child, profile, container.factory, context);
         this.clients = new Clients<>(container.proxy, container.factory, child);
         this.connectionPools = new ConnectionPools(context);
-        this.threads = WorkerThreads.of(profile.properties.getListenerTaskExecutor(), listener);
+        this.threads = WorkerThreads.of(profile.properties.getListenerTaskExecutor(), owner.listener());
         WorkerPlanner planner = new WorkerPlanner(profile, settings, warnings);
         this.plan = planner.plan(client, clients, context);
         OutagePolicy outage = new OutagePolicy(
@@ -137,7 +136,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
 
     @Override
     public String name() {
-        return "listener=" + listener;
+        return "listener=" + owner.listener();
     }
 
     @Override
@@ -158,10 +157,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
 
     @Override
     public boolean hasInitialOffset(TopicPartition partition) {
-        return Stream.ofNullable(profile.properties.getTopicPartitions())
-                .flatMap(Arrays::stream)
-                .anyMatch(it -> it.getTopicPartition().equals(partition)
-                        && (it.getOffset() != null || it.getPosition() != null));
+        return owner.hasInitialOffset(partition);
     }
 
     @Override
@@ -175,8 +171,8 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     }
 
     @Override
-    public boolean hasRecoverer() {
-        return setup.hasRecoverer();
+    public void requireRecoverer() {
+        RecordsGivenUp.requireRecoverer(child.getCommonErrorHandler());
     }
 
     @Override

@@ -13,13 +13,10 @@ import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.BatchInterceptor;
-import org.springframework.kafka.listener.CommonDelegatingErrorHandler;
 import org.springframework.kafka.listener.CommonErrorHandler;
-import org.springframework.kafka.listener.CommonMixedErrorHandler;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.ErrorHandlingUtils;
-import org.springframework.kafka.listener.FailedRecordProcessor;
 import org.springframework.kafka.listener.KafkaMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.RecordInterceptor;
@@ -71,13 +68,6 @@ final class WorkerSetup<K, V> {
 
     private Object decidesOnFailures() {
         return errorHandler != null ? errorHandler : child.getAfterRollbackProcessor();
-    }
-
-    boolean hasRecoverer() {
-        Object handler = decidesOnFailures();
-        return handler instanceof FailedRecordProcessor
-                || handler instanceof CommonDelegatingErrorHandler
-                || handler instanceof CommonMixedErrorHandler;
     }
 
     private ContainerProperties properties(ConsumerFactory<K, V> factory) {

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.workers.pump;
 
+import io.github.kafkawatchdog.internal.offsets.SeeksAtAssignment;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
@@ -90,11 +91,7 @@ final class ContainerSeeks<K, V> {
         }
         pump.client.direct().seek(id, committed);
         if (target > committed) {
-            WatchdogLog.warn(
-                    host.name(),
-                    ("The seek to %s@%d at its assignment goes to the committed offset %d instead: workers may have left"
-                                    + " records between the two unfinished. Those known to have finished are not repeated.")
-                            .formatted(id, target, committed));
+            WatchdogLog.warn(host.name(), SeeksAtAssignment.warning(id, target, committed));
         }
     }
 
