@@ -161,6 +161,11 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     }
 
     @Override
+    public boolean subscribesByPattern() {
+        return profile.properties.getTopicPattern() != null;
+    }
+
+    @Override
     public Set<String> relatedTopics() {
         return profile.method.family().topics;
     }

@@ -24,6 +24,8 @@ public interface PumpHost<K, V> {
     /** Whether the application's settings say where this partition begins. */
     boolean hasInitialOffset(TopicPartition partition);
 
+    boolean subscribesByPattern();
+
     /** The topics that other consumers read for the same listener, and whose records count against its rate. */
     Set<String> relatedTopics();
 

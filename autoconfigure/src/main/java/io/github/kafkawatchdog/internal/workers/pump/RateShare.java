@@ -8,7 +8,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 
 /** Tells the limit what share of the listener's partitions this consumer has. Used on the pump's thread. */
@@ -42,11 +44,8 @@ final class RateShare<K, V> {
         topics.addAll(host.relatedTopics());
         assigned.forEach(partition -> topics.add(partition.topic()));
         partitionsByTopic.keySet().retainAll(topics);
-        // The client's own metadata can be five minutes old. All topics are listed, since asking for one could create
-        // it.
-        lookups.tryAsk(consumer -> consumer.listTopics(TIMEOUT))
-                .ifPresent(all -> topics.forEach(topic -> partitionsByTopic.put(
-                        topic, all.getOrDefault(topic, List.of()).size())));
+        // The client's own metadata can be five minutes old.
+        lookups.tryAsk(consumer -> count(consumer, topics)).ifPresent(partitionsByTopic::putAll);
         boolean known = partitionsByTopic.size() == topics.size();
         int all =
                 partitionsByTopic.values().stream().mapToInt(Integer::intValue).sum();
@@ -54,5 +53,17 @@ final class RateShare<K, V> {
         counted = assigned;
         countedAt = ticker.nanos();
         shared.update(scheduler -> scheduler.limit.share(owned, all, ticker.nanos()));
+    }
+
+    /** Asking for a topic can create it, as a subscription by name does anyway. One by pattern must not. */
+    private Map<String, Integer> count(Consumer<K, V> consumer, Set<String> topics) {
+        Map<String, List<PartitionInfo>> all = host.subscribesByPattern() ? consumer.listTopics(TIMEOUT) : null;
+        return topics.stream()
+                .collect(Collectors.toMap(
+                        topic -> topic,
+                        topic -> (all != null
+                                        ? all.getOrDefault(topic, List.of())
+                                        : consumer.partitionsFor(topic, TIMEOUT))
+                                .size()));
     }
 }
