@@ -41,7 +41,8 @@ class OutageTest {
     @MethodSource("listeners")
     void onlyPoisonIsGivenUpAndItGetsItsAttempts(ListenerKind kind, int workers) {
         work.send(300);
-        dependency.setAtCall(5, Dependency.State.REFUSES);
+        // A batch listener may need only one call for each partition.
+        dependency.setAtCall(DependentWork.PARTITIONS, Dependency.State.REFUSES);
         DependentWork.awaitOutage(kind.start(work, work.patientService(workers)));
         work.awaitProbes(1);
         assertThat(work.givenUp).isEmpty();
