@@ -175,6 +175,11 @@ public final class WorkerCalls<K, V> {
 
     // A failure.
 
+    /** Notes that the error handler, and only it, can say whether a batch's records below this offset are done. */
+    public void mayBeDoneBelow(long offset) {
+        handOut().outcome.mayBePartlyDone = handOut().indexOf(offset) > 0;
+    }
+
     /**
      * Ends the call as failed, and returns whether the error handler may have the failure. If so, call
      * {@link #handlerEnded} afterwards. If not, the records come again, and no attempt is used.

@@ -110,7 +110,12 @@ final class WorkerErrorHandler<K, V> implements CommonErrorHandler, AfterRollbac
 
     /** Only Spring's own handlers are known to take the records before the named one for done. */
     private long namedOffset(Exception failure, ConsumerRecords<?, ?> batch) {
-        return handler instanceof FailedBatchProcessor ? FailureKinds.failedOffset(failure, batch) : -1;
+        long named = FailureKinds.failedOffset(failure, batch);
+        if (handler instanceof FailedBatchProcessor) {
+            return named;
+        }
+        calls.mayBeDoneBelow(named);
+        return -1;
     }
 
     /** A batch's error handler makes its own attempts. Returning without one is the only way to end it short of its recoverer. */

@@ -92,6 +92,9 @@ public final class Failures<K, V> {
     private OutagePolicy.Verdict ask(HandOut<K, V> handOut, Task<K, V> task, long now) {
         int running = scheduler.limit.running();
         outage.update(running, now);
+        if (handOut.outcome.mayBePartlyDone && !outage.waitsOut(now)) {
+            return OutagePolicy.Verdict.HANDLE;
+        }
         if (task.overloadRepeats < MOST_OVERLOAD_REPEATS
                 && !outage.isHalted()
                 && scheduler.limit.wasTryingTooMany(handOut.callsAtOnce)) {

@@ -43,6 +43,9 @@ public final class Outcome {
     /** The record that a failed batch names, or -1. */
     public int failedIndex = -1;
 
+    /** A failed batch would repeat records that its error handler may take for done, if the failure were kept from it. */
+    public boolean mayBePartlyDone;
+
     /** Records that the listener has returned from. A filtered one says nothing of the dependency. */
     public int succeeded;
 
