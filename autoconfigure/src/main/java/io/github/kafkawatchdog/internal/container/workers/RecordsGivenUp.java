@@ -57,7 +57,7 @@ public final class RecordsGivenUp {
                     && request.partition.equals(new TopicPartition(record.topic(), record.partition()))) {
                 REQUESTS.remove(Thread.currentThread());
                 if (record.offset() == request.offset) {
-                    throw new RecordGivenUpException();
+                    throw new RecordGivenUpException(null);
                 }
             }
         }
