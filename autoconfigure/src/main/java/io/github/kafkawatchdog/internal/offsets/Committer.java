@@ -156,12 +156,14 @@ public final class Committer {
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();
         }
-        return remembered.atAssignment.mark(commit);
+        return new Commit(remembered.atAssignment.mark(commit.offsets()), commit.leftOut());
     }
 
     /** Returns null if the client's own commit without arguments is right. */
     private @Nullable Map<TopicPartition, OffsetAndMetadata> positionsIfAnyDiffers() {
-        return offsets.positionsUnknownToTheClient().isEmpty() && !remembered.isSkipping() ? null : positions();
+        return offsets.positionsUnknownToTheClient().isEmpty() && !remembered.hasMetadataToCommit()
+                ? null
+                : positions();
     }
 
     private Map<TopicPartition, OffsetAndMetadata> positions() {

@@ -64,7 +64,8 @@ final class FinishedRecords {
                 unfinished.add(record);
             }
         }
-        checkedTo = Math.max(checkedTo, fetched.get(fetched.size() - 1).offset() + 1);
+        // Lower after a seek back: what the client has yet to return again must still be filtered.
+        checkedTo = fetched.get(fetched.size() - 1).offset() + 1;
         return unfinished.size() < fetched.size() ? unfinished : fetched;
     }
 

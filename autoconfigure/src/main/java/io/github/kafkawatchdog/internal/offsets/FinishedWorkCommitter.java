@@ -161,10 +161,15 @@ public final class FinishedWorkCommitter {
             LockSupport.parkNanos(lastFailure != null ? Math.min(dueAt - ticker.nanos(), PERIOD) : 0);
             return;
         }
+        // The coordinator answers in order, and the client runs the callbacks of earlier commits before a commit.
+        Set<TopicPartition> any = Set.of(inFlight.iterator().next());
+        waitIn(() -> unobservedClient.committed(any, WAIT_STEP));
+        waitIn(() -> unobservedClient.commitSync(Map.of(), WAIT_STEP));
+    }
+
+    private void waitIn(Runnable call) {
         try {
-            // The coordinator answers in order, and the client runs the callbacks of earlier commits before a commit.
-            unobservedClient.committed(Set.of(inFlight.iterator().next()), WAIT_STEP);
-            unobservedClient.commitSync(Map.of(), WAIT_STEP);
+            call.run();
         } catch (WakeupException | TimeoutException notYet) {
             // The caller decides whether to go on.
         } catch (KafkaException e) {

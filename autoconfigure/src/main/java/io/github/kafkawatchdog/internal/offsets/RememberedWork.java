@@ -123,15 +123,15 @@ public final class RememberedWork {
                 });
     }
 
-    /** Whether a commit may have finished records to list. */
-    boolean isSkipping() {
-        return skipping;
+    /** Whether a commit may need metadata, which the client's own would not have. */
+    boolean hasMetadataToCommit() {
+        return skipping || atAssignment.isMarking();
     }
 
     /** Returns the commits that move the group's offsets past skipped records. Call it between two batches. */
     Map<TopicPartition, OffsetAndMetadata> pastSkipped() {
         skipping = skipping && !offsets.collect(entry -> entry.finished).isEmpty();
-        return skipping ? offsets.collect(this::pastSkipped) : Map.of();
+        return skipping ? atAssignment.mark(offsets.collect(this::pastSkipped)) : Map.of();
     }
 
     private @Nullable OffsetAndMetadata pastSkipped(PartitionOffsets entry) {
@@ -166,6 +166,14 @@ public final class RememberedWork {
             return false;
         } else if (unread.contains(partition)) {
             read();
+        }
+        if (unread.contains(partition) && context.plan().traits().container()) {
+            // If the group does not answer this either, the seek throws and the partition starts at its commit.
+            inherit(
+                    partition,
+                    Wakeups.deferring(client, () -> client.committed(Set.of(partition)))
+                            .get(partition));
+            unread.remove(partition);
         }
         Long committed = atAssignment.limit(partition, target);
         if (committed == null) {

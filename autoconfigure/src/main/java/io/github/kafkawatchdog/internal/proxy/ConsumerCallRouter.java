@@ -161,9 +161,13 @@ public final class ConsumerCallRouter<K, V> {
     @SuppressWarnings("unchecked")
     private @Nullable Object after(String name, Object[] args, @Nullable Object result) {
         switch (name) {
-            case "endOffsets" -> parts.remembered.atAssignment.trustSeeks((Collection<TopicPartition>) args[0]);
-            case "offsetsForTimes" ->
-                parts.remembered.atAssignment.trustSeeks(((Map<TopicPartition, ?>) args[0]).keySet());
+            case "beginningOffsets", "endOffsets" -> {
+                if (!parts.context.plan().hasWorkers() && parts.context.owner().isContainersOwnCall()) {
+                    // For a seek relative to that end.
+                    parts.remembered.atAssignment.trustSeeks((Collection<TopicPartition>) args[0]);
+                }
+            }
+            case "offsetsForTimes" -> parts.remembered.atAssignment.lookedUpTimes(result);
             case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.BEGINNING);
             case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.END);
             case "pause" -> {

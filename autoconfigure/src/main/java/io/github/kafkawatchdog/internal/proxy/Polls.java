@@ -48,6 +48,7 @@ final class Polls<K, V> {
             records = parts.dispatcher.poll(timeout, work, fetch);
             return records;
         } catch (RuntimeException e) {
+            parts.remembered.atAssignment.pollFailed(e);
             observer.pollFailed(e);
             throw e;
         } finally {

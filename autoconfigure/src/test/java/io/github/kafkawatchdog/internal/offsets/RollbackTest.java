@@ -10,6 +10,7 @@ import io.github.kafkawatchdog.testkit.ServiceBuilder;
 import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,9 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RecordDeserializationException;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -26,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.util.backoff.FixedBackOff;
 
 /** On a real broker, workers have finished records 0 to 999 except 3 and 700, and a consumer without workers takes over. */
@@ -103,6 +108,37 @@ class RollbackTest {
         assertThat(handled).hasSize(997).doesNotHaveDuplicates();
     }
 
+    @Test
+    void anErrorHandlerCanStillSeekPastAFirstRecordThatCannotBeRead() {
+        commitWith(CommitMetadata.listingNothing(3));
+        DefaultErrorHandler skipping = new DefaultErrorHandler() {
+            @Override
+            public void handleOtherException(
+                    Exception failure, Consumer<?, ?> consumer, MessageListenerContainer container, boolean batch) {
+                consumer.seek(partition, ((RecordDeserializationException) failure).offset() + 1);
+            }
+        };
+
+        scenario.service()
+                .property("spring.kafka.consumer.value-deserializer", RefusingThree.class.getName())
+                .bean(skipping)
+                .onRecord(this::handle)
+                .start();
+
+        awaitCommit(1000);
+        assertThat(handled).hasSize(996);
+    }
+
+    public static class RefusingThree implements Deserializer<String> {
+        @Override
+        public String deserialize(String topic, byte[] data) {
+            if (Arrays.equals(data, new byte[] {'3'})) {
+                throw new SerializationException("unreadable");
+            }
+            return "";
+        }
+    }
+
     private ServiceBuilder seekingTo(long offset) {
         return scenario.service()
                 .containerProperties(properties ->
@@ -110,7 +146,8 @@ class RollbackTest {
                             @Override
                             public void onPartitionsAssigned(
                                     Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-                                partitions.forEach(it -> consumer.seek(it, offset));
+                                consumer.endOffsets(partitions)
+                                        .forEach((it, end) -> consumer.seek(it, Math.min(offset, end)));
                             }
                         }));
     }

@@ -80,7 +80,7 @@ class WorkersTest {
                 (proxy, method, args) -> switch (method.getName()) {
                     case "name" -> "listener=orders";
                     case "isRunning" -> true;
-                    case "hasInitialOffset", "isPauseRequested" -> false;
+                    case "hasInitialOffset", "isContainersOwnCall", "isPauseRequested" -> false;
                     case "waitingForConnections" -> 0;
                     case "startWorker" -> started.add(new WorkerCalls<>(workers, (Worker<String, String>) args[0]));
                     default -> null;
@@ -288,7 +288,7 @@ class WorkersTest {
         assertThat(started).hasSize(2);
 
         start();
-        container.seek(ORDERS, 2);
+        container.seek(ORDERS, Math.min(2, container.endOffsets(List.of(ORDERS)).get(ORDERS)));
 
         assertThat(client.position(ORDERS)).isZero();
         assertThat(workers.snapshot().order()).isEqualTo(Order.PARTITION);

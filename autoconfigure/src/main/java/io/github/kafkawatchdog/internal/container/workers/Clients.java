@@ -23,8 +23,8 @@ import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 /**
  * Makes the clients that workers need, with the container's own factory and settings.
  *
- * <p>A container makes its client before it says who it is, so that client has the application's deserializers. It has not
- * joined the group yet, and is replaced by one that fetches bytes.
+ * <p>A container makes its client before it says who it is, so that client has the application's deserializers. It has never
+ * polled, and is replaced by one that fetches bytes.
  */
 final class Clients<K, V> {
 

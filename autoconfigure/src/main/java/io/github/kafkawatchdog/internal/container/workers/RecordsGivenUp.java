@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -20,7 +21,8 @@ public final class RecordsGivenUp {
     /** One for each consumer's thread at most, until that has its next record of the partition. */
     private static final Map<Thread, Request> REQUESTS = new ConcurrentHashMap<>();
 
-    private record Request(TopicPartition partition, long offset) {}
+    private record Request(
+            TopicPartition partition, long offset, @Nullable CommonErrorHandler handler) {}
 
     private RecordsGivenUp() {}
 
@@ -33,13 +35,15 @@ public final class RecordsGivenUp {
                     "Without workers, rate or outage, only a @KafkaListener method for single records can give one up."
                             + " Limit the error handler's attempts and restart, or restart with outage set.");
         }
-        requireRecoverer(container.getCommonErrorHandler());
+        requireRecoverer(container, profile);
         REQUESTS.keySet().removeIf(thread -> !thread.isAlive());
-        REQUESTS.put(consumer, new Request(partition, offset));
+        REQUESTS.put(consumer, new Request(partition, offset, container.getCommonErrorHandler()));
     }
 
-    /** Null stands for Spring's default. */
-    static void requireRecoverer(@Nullable CommonErrorHandler handler) {
+    static void requireRecoverer(AbstractMessageListenerContainer<?, ?> container, ListenerProfile profile) {
+        CommonErrorHandler own = container.getCommonErrorHandler();
+        // Null stands for Spring's default.
+        Object handler = own == null && profile.transactional ? container.getAfterRollbackProcessor() : own;
         if (handler != null
                 && !(handler instanceof FailedRecordProcessor
                         || handler instanceof CommonDelegatingErrorHandler
@@ -57,6 +61,8 @@ public final class RecordsGivenUp {
                     && request.partition.equals(new TopicPartition(record.topic(), record.partition()))) {
                 REQUESTS.remove(Thread.currentThread());
                 if (record.offset() == request.offset) {
+                    // Or a handler that keeps its back-off when the exception changes would go on with it.
+                    Optional.ofNullable(request.handler).ifPresent(CommonErrorHandler::clearThreadState);
                     throw new RecordGivenUpException(null);
                 }
             }

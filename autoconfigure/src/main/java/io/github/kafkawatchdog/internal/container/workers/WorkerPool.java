@@ -161,6 +161,11 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     }
 
     @Override
+    public boolean isContainersOwnCall() {
+        return owner.isContainersOwnCall();
+    }
+
+    @Override
     public boolean subscribesByPattern() {
         return profile.properties.getTopicPattern() != null;
     }
@@ -177,7 +182,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
 
     @Override
     public void requireRecoverer() {
-        RecordsGivenUp.requireRecoverer(child.getCommonErrorHandler());
+        RecordsGivenUp.requireRecoverer(child, profile);
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
 import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the seeks that are made on the consumer's own thread: by the container, a rebalance listener or an event listener.
@@ -27,8 +29,9 @@ final class ContainerSeeks<K, V> {
     private final SharedScheduler<K, V> shared;
     private final PumpHost<K, V> host;
 
-    /** Partitions whose end, or offset for a time, has been looked up during this assignment's callback. */
-    private final Set<TopicPartition> lookedUp = new HashSet<>();
+    // From this assignment's callback: partitions that are being sought relative to an end, and offsets for times.
+    private final Set<TopicPartition> fromAnEnd = new HashSet<>();
+    private final Map<TopicPartition, Long> forTimes = new HashMap<>();
 
     /** Before the first poll, a container that is assigned its partitions by hand tells its listener of them. */
     private boolean atAssignment = true;
@@ -41,12 +44,16 @@ final class ContainerSeeks<K, V> {
 
     void setAtAssignment(boolean is) {
         atAssignment = is;
-        lookedUp.clear();
+        fromAnEnd.clear();
+        forTimes.clear();
     }
 
-    void lookedUp(Collection<TopicPartition> partitions) {
-        if (atAssignment) {
-            lookedUp.addAll(partitions);
+    /** Takes a question that the client has answered on this thread. */
+    void answered(String question, Object[] args, @Nullable Object answer) {
+        if (atAssignment && question.equals("offsetsForTimes")) {
+            forTimes.putAll(SeeksAtAssignment.offsetsForTimes(answer));
+        } else if (atAssignment && question.endsWith("Offsets") && host.isContainersOwnCall()) {
+            fromAnEnd.addAll(PumpConsumer.partitionsOf(args));
         }
     }
 
@@ -64,7 +71,10 @@ final class ContainerSeeks<K, V> {
                     scheduler.seeks.request(partition, target);
                 }
             }));
-        } else if (atAssignment && !lookedUp.contains(id) && !host.hasInitialOffset(id)) {
+        } else if (atAssignment
+                && !fromAnEnd.contains(id)
+                && !Objects.equals(forTimes.get(id), target)
+                && !host.hasInitialOffset(id)) {
             seekToStoredOffset(id, target, onClient);
         } else {
             onClient.run();
@@ -98,7 +108,7 @@ final class ContainerSeeks<K, V> {
     void seekToAnEnd(Collection<TopicPartition> given, boolean beginning) {
         Collection<TopicPartition> partitions = given.isEmpty() ? pump.assignment.assigned : given;
         pump.assignment.requireAssigned(partitions);
-        lookedUp(partitions);
+        fromAnEnd.addAll(partitions);
         Map<Boolean, List<TopicPartition>> byFetched =
                 partitions.stream().collect(Collectors.partitioningBy(this::isFetched));
         List<TopicPartition> unfetched = Objects.requireNonNull(byFetched.get(false));

@@ -58,8 +58,9 @@ public final class PumpConsumer<K, V> {
             case "assign" -> assign(method, args);
             case "unsubscribe", "close" -> leave(method, args);
             default -> {
-                noteLookup(method.getName(), args);
-                return ask(method, args, pump.client::call);
+                Object answer = ask(method, args, pump.client::call);
+                pump.seeks.answered(method.getName(), args, answer);
+                return answer;
             }
         }
         return null;
@@ -73,15 +74,6 @@ public final class PumpConsumer<K, V> {
     /** Takes a question of a worker's that only the real client can answer. */
     public @Nullable Object fromWorker(Method method, Object[] args) {
         return ask(method, args, pump.client::callIgnoringWakeups);
-    }
-
-    @SuppressWarnings("unchecked")
-    private void noteLookup(String name, Object[] args) {
-        if (name.equals("endOffsets") || name.equals("beginningOffsets")) {
-            pump.seeks.lookedUp(partitionsOf(args));
-        } else if (name.equals("offsetsForTimes")) {
-            pump.seeks.lookedUp(((Map<TopicPartition, ?>) args[0]).keySet());
-        }
     }
 
     private @Nullable Object ask(

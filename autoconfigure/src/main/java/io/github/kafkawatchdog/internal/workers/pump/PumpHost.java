@@ -24,6 +24,9 @@ public interface PumpHost<K, V> {
     /** Whether the application's settings say where this partition begins. */
     boolean hasInitialOffset(TopicPartition partition);
 
+    /** Whether the call on the consumer that is in progress is Spring's own, not the application's. */
+    boolean isContainersOwnCall();
+
     boolean subscribesByPattern();
 
     /** The topics that other consumers read for the same listener, and whose records count against its rate. */
