@@ -116,7 +116,8 @@ public final class Backlog {
         add(sample);
         recent = Trend.between(lastAtOrBefore(sample.at - window / 2), sample);
         long little = Math.max(alarm != null ? Math.min(window / 8, DRAINED) : window / 4, 2 * longestCall);
-        caughtUp = sample.waiting() <= recent.out * (double) little / 1e9;
+        double few = recent.out * (double) little / 1e9;
+        caughtUp = sample.waiting() <= few;
         if (sample.waiting() >= peak.waiting()) {
             longestDip = Math.max(longestDip, previous.at - peak.at);
             peak = sample;
@@ -132,6 +133,9 @@ public final class Backlog {
         } else if (alarm != null) {
             Trend growth = growth();
             alarm = growth != null && recent.in > recent.out ? growth : recent;
+        } else if (previous.waiting() > few && previous.arrived - sample.handled <= few) {
+            // One burst drained and the next arrived between two samples.
+            judgeFrom(sample);
         } else if (oldestWait(sample.at) >= window / 4) {
             alarm = growth();
             peak = alarm != null ? sample : peak;

@@ -61,6 +61,18 @@ class BacklogTest {
     }
 
     @Test
+    void aBurstThatArrivesAsTheLastOneDrainsIsNoAlarmThoughNoSampleSawTheLowPoint() {
+        backlog.sampled(new Backlog.Sample(0, 30, 0), ORDERS, 0);
+        for (int second = 2; second <= 12; second += 2) {
+            backlog.sampled(new Backlog.Sample(second * SECOND, 720, second * 50), ORDERS, 0);
+        }
+
+        backlog.sampled(new Backlog.Sample(14 * SECOND, 1420, 700), ORDERS, 0);
+
+        assertThat(backlog.fallingBehind()).isNull();
+    }
+
+    @Test
     void aSlowDrainEndsTheAlarmOnce() {
         run(40, steady(100));
         run(300, steady(45));

@@ -108,8 +108,17 @@ class RememberedWorkTest {
         assertThat(drain()).isEqualTo(FakeClient.offsets(offset -> offset == 2 || offset == 40 || offset >= 70));
     }
 
+    @Test
+    void aSeekToTheCommittedOffsetAtAssignmentIsNoReplay() {
+        start(true, SettingsBlock.NONE);
+
+        consumer.seek(PARTITION, 2);
+
+        assertThat(drain()).isEqualTo(FakeClient.offsets(offset -> offset == 2 || offset == 40 || offset >= 70));
+    }
+
     @ParameterizedTest(name = "to {0}, after a poll: {1}")
-    @CsvSource({"2, false", "0, false", "0, true", "5, true"})
+    @CsvSource({"1, false", "0, false", "0, true", "5, true"})
     void anyOtherSeekReplays(long target, boolean polled) {
         start(true, SettingsBlock.NONE);
         if (polled) {
