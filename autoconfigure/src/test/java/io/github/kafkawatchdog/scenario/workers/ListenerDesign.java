@@ -132,6 +132,7 @@ record ListenerDesign(
                         failure == Failure.NONE
                                 || (failure == Failure.THROW
                                         && !batch
+                                        && handler != Handler.KEEPING
                                         && !startsAgain()
                                         && !has(Extra.ADVICE)
                                         && !has(Extra.FILTER));
