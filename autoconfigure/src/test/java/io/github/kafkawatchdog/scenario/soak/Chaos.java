@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.springframework.kafka.listener.MessageListenerContainer;
@@ -44,6 +45,8 @@ final class Chaos implements AutoCloseable {
     private final List<Member> running = new ArrayList<>();
     private final List<Period> outages = new ArrayList<>();
     private final Set<RecordId> failed = ConcurrentHashMap.newKeySet();
+    private final List<RecordId> givenUp = new CopyOnWriteArrayList<>();
+    private volatile long dependencyBackAt;
     private volatile boolean over;
 
     /** @param customizer changes each member before it starts */
@@ -88,6 +91,7 @@ final class Chaos implements AutoCloseable {
                 scenario.topic().sent().size(),
                 rebalances(),
                 alarms(),
+                List.copyOf(givenUp),
                 findings,
                 Judge.of(script, trace));
     }
@@ -101,9 +105,17 @@ final class Chaos implements AutoCloseable {
         return over;
     }
 
-    /** Each record that the seed picks fails once, whichever member has it. */
+    /** Each record that the seed picks fails once, whichever member has it. In an outage all fail. */
     boolean failsNow(ConsumerRecord<String, String> record) {
-        return !over && script.fails(Topic.number(record)) && failed.add(RecordId.of(record));
+        return !over
+                && (now() < dependencyBackAt
+                        || (script.fails(Topic.number(record)) && failed.add(RecordId.of(record))));
+    }
+
+    /** No record is poison, so each of these is a fault. It is excused, so that it is not counted as lost too. */
+    void givenUp(ConsumerRecord<?, ?> record) {
+        givenUp.add(RecordId.of(record));
+        scenario.ledger().excuse(RecordId.of(record));
     }
 
     /** Returns the name of what the step befell. */
@@ -113,6 +125,9 @@ final class Chaos implements AutoCloseable {
             scenario.broker().restart();
             outages.add(new Period(from, now()));
             return scenario.broker().address();
+        } else if (step.action() == Script.Action.OUTAGE) {
+            dependencyBackAt = now() + random.nextLong(Script.INTERVAL.toNanos(), 3 * Script.INTERVAL.toNanos());
+            return "the dependency, until " + Trace.seconds(dependencyBackAt);
         }
         Member member = step.action() == Script.Action.JOIN ? join() : running.get(step.member());
         long interval = Script.INTERVAL.toMillis();
@@ -136,7 +151,7 @@ final class Chaos implements AutoCloseable {
                 scenario.finish();
                 Wait.sleep(interval * 9 / 8);
             }
-            case JOIN, RESTART_BROKER -> {}
+            case JOIN, RESTART_BROKER, OUTAGE -> {}
         }
         return member.service().name();
     }

@@ -4,6 +4,7 @@ import static io.github.kafkawatchdog.scenario.soak.Script.Action.JOIN;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.KILL;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.LEAVE;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.LONG_CALL;
+import static io.github.kafkawatchdog.scenario.soak.Script.Action.OUTAGE;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.RESTART_BROKER;
 import static io.github.kafkawatchdog.scenario.soak.Script.Action.SLOWDOWN;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -29,7 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Groups under random joins, leaves, kills, failures, long calls, slowdowns and broker restarts. Nothing may be lost,
  * reordered or committed ahead of its work, and every eviction, repeat and overlap needs its own cause in the script.
- * Every fourth seed is also played calm, with no fault, and must then raise no alarm.
+ * An odd seed with workers has outages of the dependency too, in which no record may be given up. Every fourth seed is also played calm, with no fault, and must then raise no alarm.
  *
  * <p>The build runs short scripts. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
  * seed or at {@code -Dsoak.seed}; that alone replays one, or a list. {@code -Dsoak.steps} sets their length, and {@code
@@ -62,7 +63,15 @@ class ChaosSoakTest {
                     new Step(LONG_CALL, 0, 500),
                     new Step(JOIN, 0, 4000),
                     new Step(LEAVE, 1, 3000),
-                    new Step(KILL, 0, 100)));
+                    new Step(KILL, 0, 100)),
+            shortScript(
+                    Protocol.COOPERATIVE,
+                    Style.RECORD,
+                    Script.WORKERS,
+                    new Step(OUTAGE, 0, 1000),
+                    new Step(JOIN, 0, 1500),
+                    new Step(KILL, 0, 3000),
+                    new Step(LEAVE, 1, 3000)));
 
     private static final Queue<Script> unpassed = new ConcurrentLinkedQueue<>();
     private static final Queue<Outcome> outcomes = new ConcurrentLinkedQueue<>();
@@ -83,6 +92,7 @@ class ChaosSoakTest {
         return firsts.flatMap(first -> LongStream.range(first, first + Long.getLong("soak.seeds", 1)))
                 .mapToObj(seed -> Script.of(seed, Integer.getInteger("soak.steps", 12)))
                 .map(script -> script.withWorkers(Integer.getInteger("soak.workers", script.workers())))
+                .map(script -> script.hasWorkers() && script.seed() % 2 != 0 ? script.withOutages() : script)
                 .flatMap(script -> script.seed() % 4 == 0 ? Stream.of(script, script.calm()) : Stream.of(script));
     }
 

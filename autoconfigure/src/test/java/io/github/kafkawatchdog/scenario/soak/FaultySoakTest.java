@@ -32,6 +32,22 @@ class FaultySoakTest {
     }
 
     @Test
+    void withoutTheOutageSettingItFindsRecordsGivenUp() {
+        Script script = new Script(
+                1,
+                Protocol.EAGER,
+                Style.RECORD,
+                Script.WORKERS,
+                false,
+                false,
+                0,
+                List.of(new Step(Action.OUTAGE, 0, 4000)));
+        try (Chaos chaos = new Chaos(script, service -> service.watchdog("outage", null))) {
+            assertThat(chaos.play().failures()).singleElement().asString().startsWith("GIVEN_UP");
+        }
+    }
+
+    @Test
     void inACalmScriptItFindsAnAlarm() {
         Script script = new Script(
                 1, Protocol.EAGER, Style.RECORD, 1, false, false, 0, List.of(new Step(Action.BURST, 0, 4000)));

@@ -60,8 +60,11 @@ final class Member {
                 .consumer("group.instance.id", script.staticMembers() ? "member-" + number : null)
                 .watchdog("keep-alive", script.keepAlive() ? "40s" : null)
                 .watchdog("workers", script.hasWorkers() ? script.workers() : null)
+                .watchdog("outage", script.hasOutages() ? "1h" : null)
                 .decorateClient(recorder::on)
-                .bean(new DefaultErrorHandler(new FixedBackOff(20, FixedBackOff.UNLIMITED_ATTEMPTS)));
+                .bean(new DefaultErrorHandler(
+                        (record, failure) -> chaos.givenUp(record),
+                        new FixedBackOff(20, script.hasOutages() ? 3 : FixedBackOff.UNLIMITED_ATTEMPTS)));
         this.name = builder.name();
         this.service = customizer.apply(script.style().declare(builder, this)).start();
     }

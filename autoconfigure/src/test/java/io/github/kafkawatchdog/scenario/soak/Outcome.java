@@ -6,6 +6,7 @@ import io.github.kafkawatchdog.scenario.soak.Judge.Fault;
 import io.github.kafkawatchdog.scenario.soak.Script.Action;
 import io.github.kafkawatchdog.scenario.soak.Trace.Pace;
 import io.github.kafkawatchdog.testkit.Findings;
+import io.github.kafkawatchdog.testkit.RecordId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
  *
  * @param steps when each step was taken, and whom it befell
  * @param alarms the warnings, and the departures that were not graceful
+ * @param givenUp the records that reached the recoverer
  * @param findings the test kit's, for loss and for commits ahead of the work
  */
 record Outcome(
@@ -30,6 +32,7 @@ record Outcome(
         int records,
         long rebalances,
         List<WatchdogEvent> alarms,
+        List<RecordId> givenUp,
         Findings findings,
         Judge.Verdict verdict) {
 
@@ -40,6 +43,7 @@ record Outcome(
         List<String> failures = new ArrayList<>();
         add(failures, "LOST", findings.lost());
         add(failures, "COMMITTED_AHEAD", findings.committedAhead());
+        add(failures, "GIVEN_UP", givenUp);
         add(failures, "FALSE_ALARM", falseAlarms());
         for (Check check : Check.values()) {
             add(failures, check.name(), faults(check));
@@ -90,13 +94,14 @@ record Outcome(
         Map<Excuse, Integer> repeats = new TreeMap<>();
         all.forEach(it -> it.verdict.repeats().forEach((excuse, count) -> repeats.merge(excuse, count, Integer::sum)));
         return """
-                %d records, %d rebalances, %d kills, %d broker restarts, %d long calls, %d slowdowns
+                %d records, %d rebalances, %d kills, %d broker restarts, %d outages, %d long calls, %d slowdowns
                   excused: %d evictions, %d overlaps, repeats %s
-                  faults: %d lost, %d committed ahead, %d false alarms, others %s""".formatted(
+                  faults: %d lost, %d committed ahead, %d given up, %d false alarms, others %s""".formatted(
                         sum(all, Outcome::records),
                         sum(all, Outcome::rebalances),
                         sum(all, it -> it.script.count(Action.KILL)),
                         sum(all, it -> it.script.count(Action.RESTART_BROKER)),
+                        sum(all, it -> it.script.count(Action.OUTAGE)),
                         sum(all, it -> it.count(Pace.LONG_CALL)),
                         sum(all, it -> it.count(Pace.SLOWDOWN)),
                         sum(all, it -> it.verdict.evictions()),
@@ -104,6 +109,7 @@ record Outcome(
                         repeats,
                         sum(all, it -> it.findings.lost().size()),
                         sum(all, it -> it.findings.committedAhead().size()),
+                        sum(all, it -> it.givenUp.size()),
                         sum(all, it -> it.falseAlarms().size()),
                         Stream.of(Check.values())
                                 .map(check -> check + "="

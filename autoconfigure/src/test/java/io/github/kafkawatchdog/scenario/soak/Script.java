@@ -38,6 +38,8 @@ record Script(
         /** One batch takes from just over one to four intervals, in many short sleeps. */
         SLOWDOWN,
         RESTART_BROKER,
+        /** Every call fails for one to three intervals, while the next steps are taken. */
+        OUTAGE,
         /** Records arrive at once, after the last burst has drained. */
         BURST,
         /** One member is paused for longer than the interval, with records waiting. */
@@ -107,7 +109,7 @@ record Script(
                     + switch (action) {
                         case JOIN -> 1;
                         case LEAVE, KILL -> -1;
-                        case LONG_CALL, SLOWDOWN, RESTART_BROKER, BURST, PAUSE, IDLE -> 0;
+                        case LONG_CALL, SLOWDOWN, RESTART_BROKER, OUTAGE, BURST, PAUSE, IDLE -> 0;
                     };
             if (after >= 1 && after <= MOST_MEMBERS) {
                 steps.add(new Step(action, random.nextInt(members), random.nextLong(100, 4000)));
@@ -119,6 +121,24 @@ record Script(
 
     Script withWorkers(int count) {
         return new Script(seed, protocol, style, count, staticMembers, keepAlive, failures, steps);
+    }
+
+    /** The same steps, with an outage before the second and then before every fifth. */
+    Script withOutages() {
+        SplittableRandom random = new SplittableRandom(~seed);
+        List<Step> all = new ArrayList<>();
+        for (int i = 0; i < steps.size(); i++) {
+            if (i % 5 == 1) {
+                all.add(new Step(Action.OUTAGE, 0, random.nextLong(100, 4000)));
+            }
+            all.add(steps.get(i));
+        }
+        return new Script(seed, protocol, style, workers, staticMembers, keepAlive, failures, all);
+    }
+
+    /** Its members then have {@code outage} set, and an error handler that gives records up. */
+    boolean hasOutages() {
+        return count(Action.OUTAGE) > 0;
     }
 
     boolean hasWorkers() {
@@ -160,6 +180,7 @@ record Script(
                 + (hasWorkers() ? ", " + workers + " workers" : "")
                 + (staticMembers ? ", static" : "")
                 + (keepAlive ? ", keep-alive" : "")
+                + (hasOutages() ? ", outages" : "")
                 + (isCalm() ? ", calm" : "");
     }
 }
