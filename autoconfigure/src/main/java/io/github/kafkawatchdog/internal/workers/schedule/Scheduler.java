@@ -160,7 +160,7 @@ public final class Scheduler<K, V> {
         }
         reclaim(worker, handOut);
         Outcome outcome = handOut.outcome;
-        Long sought = outcome.seeks.get(handOut.partition.id);
+        Long sought = seeks.targetAfter(handOut);
         int done = Math.max(handOut.from, outcome.doneBefore);
         if (sought != null && handOut.isWithinCall(sought)) {
             done = Math.min(done, handOut.indexOf(sought));

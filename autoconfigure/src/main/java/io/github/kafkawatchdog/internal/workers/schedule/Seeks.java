@@ -1,5 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a seek means for records that finish out of order. Part of the {@link Scheduler}, and under its lock.
  *
@@ -72,6 +74,14 @@ public final class Seeks<K, V> {
         }
         long first = partition.offsets.firstUnfinished();
         return first >= 0 ? first : partition.clientSeek;
+    }
+
+    /** A call's own last seek, or else a seek back that waits for the calls: no commit may pass its record meanwhile. */
+    @Nullable
+    Long targetAfter(HandOut<K, V> handOut) {
+        Long own = handOut.outcome.seeks.get(handOut.partition.id);
+        Request waiting = handOut.partition.requestedSeek;
+        return own == null && waiting != null && !waiting.forward ? Long.valueOf(waiting.target) : own;
     }
 
     /** Makes the seeks of a call that has ended, other than one among its own records, and those that waited for it. */
