@@ -55,14 +55,14 @@ class ArchitectureTest {
         "offsets, client",
         "dispatch, client offsets",
         "keepalive, client offsets",
-        "limit, client",
-        "workers, client offsets limit",
+        "workers.limit, client",
+        "workers, client offsets",
         "proxy, client offsets dispatch keepalive workers",
         "membership, client",
         "monitor, client membership",
         "diagnosis, client monitor",
         "registry, client proxy workers monitor diagnosis",
-        "container, client dispatch proxy limit workers monitor registry",
+        "container, client dispatch proxy workers monitor registry",
         "health, registry",
         "meters, client monitor registry"
     })

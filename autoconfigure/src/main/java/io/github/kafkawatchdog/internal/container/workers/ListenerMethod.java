@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
-import io.github.kafkawatchdog.internal.limit.SharedOutcomes;
+import io.github.kafkawatchdog.internal.workers.limit.SharedOutcomes;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
 import io.github.kafkawatchdog.internal.dispatch.SliceSizer;
-import io.github.kafkawatchdog.internal.limit.CallLimit;
+import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;

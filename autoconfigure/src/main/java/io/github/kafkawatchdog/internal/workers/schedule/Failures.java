@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.limit.CallLimit;
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.workers.records.RecordReader;
 import java.util.ArrayList;
 import java.util.Comparator;

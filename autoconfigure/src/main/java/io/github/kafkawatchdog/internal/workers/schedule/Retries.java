@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.limit.FailureHistory;
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.limit.CallLimit;
-import io.github.kafkawatchdog.internal.limit.FailureHistory;
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
+import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.settings.Order;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
 import io.github.kafkawatchdog.internal.client.WorkersView;
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -1,6 +1,6 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.limit.FailureHistory;
+import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

@@ -2,7 +2,7 @@ package io.github.kafkawatchdog.internal.workers.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.settings.Order;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
-import static io.github.kafkawatchdog.internal.limit.Simulation.MILLIS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.SECONDS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MILLIS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.internal.settings.Rate;

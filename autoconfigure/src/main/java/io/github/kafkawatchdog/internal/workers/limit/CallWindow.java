@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 /** What the calls did during one half of an experiment, while one limit was in force. Times are nanoseconds. */
 final class CallWindow {

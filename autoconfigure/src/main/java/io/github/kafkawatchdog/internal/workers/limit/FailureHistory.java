@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 /** What {@link OutagePolicy} remembers of one record that has failed. */
 public final class FailureHistory {

@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;

@@ -1,10 +1,10 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
-import static io.github.kafkawatchdog.internal.limit.Simulation.MILLIS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.SECONDS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MILLIS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.SECONDS;
 
-import io.github.kafkawatchdog.internal.limit.SimulatedDependency.Excess;
-import io.github.kafkawatchdog.internal.limit.SimulatedDependency.Figures;
+import io.github.kafkawatchdog.internal.workers.limit.SimulatedDependency.Excess;
+import io.github.kafkawatchdog.internal.workers.limit.SimulatedDependency.Figures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

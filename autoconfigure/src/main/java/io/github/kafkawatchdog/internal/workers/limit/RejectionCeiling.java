@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 /**
  * Keeps the calls at once under the number at which a dependency rejects them.

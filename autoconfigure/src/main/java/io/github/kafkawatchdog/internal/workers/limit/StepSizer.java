@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 /**
  * Turns the results of {@link AutoLimit}'s experiments into steps of the limit. Steps are small while results scatter,

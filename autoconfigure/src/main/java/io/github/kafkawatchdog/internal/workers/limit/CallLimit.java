@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.settings.Rate;

@@ -1,12 +1,12 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
-import static io.github.kafkawatchdog.internal.limit.Simulation.MICROS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.MILLIS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.SECONDS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MICROS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MILLIS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.limit.SimulatedDependency.Excess;
-import io.github.kafkawatchdog.internal.limit.SimulatedDependency.Figures;
+import io.github.kafkawatchdog.internal.workers.limit.SimulatedDependency.Excess;
+import io.github.kafkawatchdog.internal.workers.limit.SimulatedDependency.Figures;
 import java.util.ArrayList;
 import java.util.IntSummaryStatistics;
 import java.util.List;

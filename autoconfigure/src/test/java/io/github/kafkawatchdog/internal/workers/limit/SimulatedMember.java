@@ -1,8 +1,8 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
-import static io.github.kafkawatchdog.internal.limit.Simulation.MICROS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.MILLIS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.SECONDS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MICROS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MILLIS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.SECONDS;
 
 import java.util.ArrayDeque;
 import java.util.Deque;

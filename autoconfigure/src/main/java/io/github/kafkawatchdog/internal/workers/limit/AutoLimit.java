@@ -1,4 +1,4 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
 /**
  * Finds how many calls at once a dependency answers well, for {@code workers: auto}.

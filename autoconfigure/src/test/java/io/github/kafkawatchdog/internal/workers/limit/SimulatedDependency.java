@@ -1,7 +1,7 @@
-package io.github.kafkawatchdog.internal.limit;
+package io.github.kafkawatchdog.internal.workers.limit;
 
-import static io.github.kafkawatchdog.internal.limit.Simulation.MICROS;
-import static io.github.kafkawatchdog.internal.limit.Simulation.MILLIS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MICROS;
+import static io.github.kafkawatchdog.internal.workers.limit.Simulation.MILLIS;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
