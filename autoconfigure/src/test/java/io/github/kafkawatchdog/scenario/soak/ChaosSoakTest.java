@@ -30,7 +30,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Groups under random joins, leaves, kills, failures, long calls, slowdowns and broker restarts. Nothing may be lost,
  * reordered or committed ahead of its work, and every eviction, repeat and overlap needs its own cause in the script.
- * An odd seed with workers has outages of the dependency too, in which no record may be given up. Every fourth seed is also played calm, with no fault, and must then raise no alarm.
+ * An odd seed with workers has outages of the dependency too, in which no record may be given up. Every fourth seed is
+ * also played calm, with no fault, and must then raise no alarm.
  *
  * <p>The build runs short scripts. {@code -Dsoak.seeds=24} runs that many full ones side by side, starting at a random
  * seed or at {@code -Dsoak.seed}; that alone replays one, or a list. {@code -Dsoak.steps} sets their length, and {@code

@@ -55,8 +55,10 @@ final class RateShare<K, V> {
         shared.update(scheduler -> scheduler.limit.share(owned, all, ticker.nanos()));
     }
 
-    /** Asking for a topic can create it, as a subscription by name does anyway. One by pattern must not. A client that has fetched
-     * from a topic answers for it from its cache. */
+    /**
+     * Asking for a topic can create it, as a subscription by name does anyway. One by pattern must not. A client that has
+     * fetched from a topic answers for it from its cache.
+     */
     private Map<String, Integer> count(Consumer<K, V> consumer, Set<String> topics) {
         Map<String, List<PartitionInfo>> all =
                 host.subscribesByPattern() || !consumer.assignment().isEmpty() ? consumer.listTopics(TIMEOUT) : null;
