@@ -133,7 +133,9 @@ public final class Backlog {
         } else if (alarm != null) {
             Trend growth = growth();
             alarm = growth != null && recent.in > recent.out ? growth : recent;
-        } else if (previous.waiting() > few && previous.arrived - sample.handled <= few) {
+        } else if (previous.waiting() > few
+                && previous.arrived - sample.handled <= few
+                && sample.arrived - previous.arrived > few) {
             // One burst drained and the next arrived between two samples.
             judgeFrom(sample);
         } else if (oldestWait(sample.at) >= window / 4) {

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
-import io.github.kafkawatchdog.internal.workers.limit.SharedOutcomes;
 import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.workers.limit.SharedOutcomes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

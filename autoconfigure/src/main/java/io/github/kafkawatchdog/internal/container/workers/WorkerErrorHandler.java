@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
-import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.workers.WorkerCalls;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.workers.schedule.Failures;
 import java.util.Collection;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
 import io.github.kafkawatchdog.internal.dispatch.SliceSizer;
-import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
 import io.github.kafkawatchdog.internal.workers.pump.OrderAdvice;
 import io.github.kafkawatchdog.internal.workers.schedule.HandOutSizer;
 import io.github.kafkawatchdog.internal.workers.schedule.WorkerPlan;

@@ -1,6 +1,5 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
-import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Owner;
@@ -8,6 +7,7 @@ import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.workers.Workers;
 import io.github.kafkawatchdog.internal.workers.WorkersHost;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.workers.pump.Lookups;
 import io.github.kafkawatchdog.internal.workers.records.RecordReader;
 import io.github.kafkawatchdog.internal.workers.schedule.RecordBuffer;

@@ -1,9 +1,9 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
+import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
 import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
 import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
-import io.github.kafkawatchdog.internal.settings.Order;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
 import io.github.kafkawatchdog.internal.client.WorkersView;
-import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
+import io.github.kafkawatchdog.internal.workers.limit.FailureHistory;
 import java.util.Objects;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;

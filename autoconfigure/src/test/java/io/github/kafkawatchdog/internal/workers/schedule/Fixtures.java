@@ -1,13 +1,13 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
-import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
-import io.github.kafkawatchdog.internal.workers.limit.SharedOutcomes;
 import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Order;
 import io.github.kafkawatchdog.internal.settings.Settings;
 import io.github.kafkawatchdog.internal.settings.WorkerCount;
+import io.github.kafkawatchdog.internal.workers.limit.CallLimit;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
+import io.github.kafkawatchdog.internal.workers.limit.SharedOutcomes;
 import io.github.kafkawatchdog.internal.workers.records.RecordReader;
 import io.github.kafkawatchdog.report.Condition;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package io.github.kafkawatchdog.internal.workers.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import io.github.kafkawatchdog.internal.settings.Order;
+import io.github.kafkawatchdog.internal.workers.limit.OutagePolicy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
