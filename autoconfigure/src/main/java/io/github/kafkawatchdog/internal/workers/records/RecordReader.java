@@ -108,11 +108,11 @@ public final class RecordReader<K, V> {
     public Object keyOf(TopicPartition partition, ConsumerRecord<K, V> record) {
         ConsumerRecord<K, V> fetched = record instanceof RawRecord ? record : beforeInterceptors(partition, record);
         if (fetched instanceof RawRecord<K, V> raw) {
-            return raw.keyBytes != null ? ByteBuffer.wrap(raw.keyBytes) : SHARED_KEY;
+            return raw.keyBytes != null ? new KeyBytes(raw.keyBytes) : SHARED_KEY;
         }
         K key = record.key();
         if (key instanceof byte[] bytes) {
-            return ByteBuffer.wrap(bytes.clone());
+            return new KeyBytes(bytes.clone());
         }
         return key != null && isImmutable(key) ? key : SHARED_KEY;
     }
