@@ -16,6 +16,9 @@ package io.github.kafkawatchdog.internal.workers.limit;
  */
 public final class AutoLimit {
 
+    /** The share of the ceiling under which calls are not expected to be rejected. */
+    private static final double SAFE_SHARE = 0.85;
+
     private static final long SHORTEST_WINDOW_MILLIS = 250;
     private static final long LONGEST_WINDOW_MILLIS = SHORTEST_WINDOW_MILLIS << 10;
     private static final int CALLS_A_WINDOW = 3;
@@ -102,6 +105,11 @@ public final class AutoLimit {
         return Math.min(base >= max ? max : (lowLimit + highLimit + 1) / 2, rejections.ceiling());
     }
 
+    /** Whether a call that began as one of so many may have failed for that alone, and should be repeated. */
+    public boolean wasTryingTooMany(int callsAtOnce) {
+        return callsAtOnce > Math.min(steadyLimit(), Math.ceil(SAFE_SHARE * rejections.ceiling()));
+    }
+
     private int level() {
         return window == low ? lowLimit : highLimit;
     }
@@ -142,7 +150,7 @@ public final class AutoLimit {
     }
 
     private void setLimits() {
-        double wanted = Math.min(Math.min(base, highestLowLimit()), 0.85 * rejections.ceiling());
+        double wanted = Math.min(Math.min(base, highestLowLimit()), SAFE_SHARE * rejections.ceiling());
         lowLimit = (int) Math.max(1, Math.round(wanted));
         double from = rejections.isInForce() ? base : lowLimit;
         // Rounded up in some cycles and down in others, or rounding would decide which member takes the larger step.

@@ -151,9 +151,9 @@ public final class CallLimit {
         return auto != null && auto.isAtMax() ? WorkersView.HeldBy.MAX_WORKERS : WorkersView.HeldBy.WORKERS;
     }
 
-    /** Whether {@code auto} was trying more calls than it has settled on, when a call began as one of so many. */
+    /** Whether {@code auto} was trying more calls than it knows to be safe, when a call began as one of so many. */
     public boolean wasTryingTooMany(int callsAtOnce) {
-        return auto != null && callsAtOnce > auto.steadyLimit();
+        return auto != null && auto.wasTryingTooMany(callsAtOnce);
     }
 
     public void connectionRefused(long beganAt, long now) {

@@ -81,6 +81,19 @@ class AutoLimitTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(longs = {MILLIS, CALL})
+    void itsOwnSearchForTheCapacityCostsNoGoodRecord(long rejectionTime) {
+        start(24, CALL, Excess.IS_REJECTED);
+        dependency.rejectionTime = rejectionTime;
+        member.attempts = 3;
+        member.repeats = 2;
+        settled();
+        dependency.capacity = 100;
+        settled();
+        assertThat(member.goodRecordsGivenUp).isZero();
+    }
+
     @Test
     void aFallInCapacityCostsAboutOneRejectionForEachPlaceLost() {
         start(100, CALL, Excess.IS_REJECTED);

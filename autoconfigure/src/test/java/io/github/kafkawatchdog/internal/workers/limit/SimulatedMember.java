@@ -10,7 +10,7 @@ import java.util.Deque;
 /** A consumer on workers. It retries a failed record at once, up to ten attempts, as Spring does by default. */
 final class SimulatedMember {
 
-    private record Attempt(int number, boolean poison) {}
+    private record Attempt(int number, int repeats, boolean poison) {}
 
     final AutoLimit auto;
 
@@ -24,6 +24,9 @@ final class SimulatedMember {
     double poisonShare;
     int attempts = 10;
     long clockErrorMillis;
+
+    /** How often a record may fail at too many calls at once without using an attempt. The scheduler allows two. */
+    int repeats;
 
     /** The time from the end of one call to the start of the next. */
     long handOver = 50 * MICROS;
@@ -63,8 +66,8 @@ final class SimulatedMember {
         while (running < limit && isRecordReady()) {
             Attempt attempt = retries.isEmpty() ? nextRecord() : retries.remove();
             long startedAt = simulation.now();
-            running++;
-            dependency.call(served -> end(attempt, startedAt, served && !attempt.poison()));
+            int callsAtOnce = ++running;
+            dependency.call(served -> end(attempt, startedAt, callsAtOnce, served && !attempt.poison()));
         }
         auto.demand(simulation.now(), running, isRecordReady());
     }
@@ -75,17 +78,20 @@ final class SimulatedMember {
 
     private Attempt nextRecord() {
         backlog--;
-        return new Attempt(1, simulation.random.nextDouble() < poisonShare);
+        return new Attempt(1, 0, simulation.random.nextDouble() < poisonShare);
     }
 
-    private void end(Attempt attempt, long startedAt, boolean succeeded) {
+    private void end(Attempt attempt, long startedAt, int callsAtOnce, boolean succeeded) {
         running--;
         auto.callEnded(startedAt, simulation.now(), 1, succeeded);
         auto.demand(simulation.now(), running, false);
         if (succeeded) {
             handled++;
+        } else if (attempt.repeats() < repeats && auto.wasTryingTooMany(callsAtOnce)) {
+            Attempt repeat = new Attempt(attempt.number(), attempt.repeats() + 1, attempt.poison());
+            simulation.after(OutagePolicy.REPEAT_DELAY, () -> retries.add(repeat));
         } else if (attempt.number() < attempts) {
-            retries.add(new Attempt(attempt.number() + 1, attempt.poison()));
+            retries.add(new Attempt(attempt.number() + 1, attempt.repeats(), attempt.poison()));
         } else if (!attempt.poison()) {
             goodRecordsGivenUp++;
         }
