@@ -33,7 +33,7 @@ public final class Main {
             System.exit(2);
         }
         Path copy = Path.of("benchmarks.md").toAbsolutePath();
-        Results results = new Results(Path.of(System.getProperty("manual")), copy, System.getProperty("commit"));
+        Results results = new Results(Path.of(System.getProperty("manual")), copy);
         Main main;
         try (BrokerJvm broker = new BrokerJvm()) {
             main = new Main(broker.address(), results);

@@ -13,8 +13,8 @@ import java.util.List;
 /**
  * Prints each row as it ends, and writes it into a copy of the manual's page, so that a run cut short leaves whole rows.
  *
- * <p>On the page, a row's tables stand between {@code <!-- name -->} and {@code <!-- end -->}, and its goals are the
- * lines of the first table that start with its name. Rows that are not run keep their figures and their commit.
+ * <p>On the page, a row's tables stand between {@code <!-- name -->} and {@code <!-- end -->}. Rows that are not run
+ * keep their figures. Goals are only printed.
  */
 final class Results {
 
@@ -22,31 +22,22 @@ final class Results {
 
     private final List<String> page;
     private final Path copy;
-    private final String commit;
 
-    Results(Path manual, Path copy, String commit) throws IOException {
+    Results(Path manual, Path copy) throws IOException {
         this.page = new ArrayList<>(Files.readAllLines(manual));
         this.copy = copy;
-        this.commit = commit;
     }
 
     synchronized void add(Row row, Report report, long seconds) {
-        String name = "`" + row + "`";
-        List<String> goals = report.goals().stream()
-                .map(goal -> Report.line(name, goal.goal(), goal.measured(), goal.met() ? "Yes" : "**No**"))
-                .toList();
+        OUT.println("\n" + row + " took " + seconds + " s.");
         List<String> tables = new ArrayList<>(List.of(""));
         tables.addAll(report.lines());
-        tables.addAll(List.of("", name + " took " + seconds + " s at commit " + commit + ".", ""));
+        tables.add("");
         tables.forEach(OUT::println);
-        goals.forEach(OUT::println);
+        report.goals()
+                .forEach(goal ->
+                        OUT.println((goal.met() ? "Met: " : "MISSED: ") + goal.goal() + ": " + goal.measured()));
 
-        List<String> old = page.stream()
-                .filter(line -> line.startsWith("| " + name + " |"))
-                .toList();
-        int firstGoal = page.indexOf(old.get(0));
-        page.removeAll(old);
-        page.addAll(firstGoal, goals);
         List<String> rest = page.subList(page.indexOf("<!-- " + row + " -->") + 1, page.size());
         rest.subList(0, rest.indexOf("<!-- end -->")).clear();
         rest.addAll(0, tables);

@@ -14,7 +14,8 @@ public final class RowJvm {
     private RowJvm() {}
 
     static Report run(Row row, String address) {
-        try (Child child = new Child(row.javaHome(), System.getProperty("java.class.path"), RowJvm.class.getName())) {
+        try (Child child =
+                new Child(row.javaHome(), System.getProperty("java.class.path"), RowJvm.class.getName(), row.heap())) {
             return child.<Report>send(new Request(row, address, System.getProperty("peer.class.path")))
                     .orTimeout(row.limit.toSeconds(), TimeUnit.SECONDS)
                     .join();

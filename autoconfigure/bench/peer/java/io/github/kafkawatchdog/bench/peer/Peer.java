@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.bench.peer;
 
 import io.confluent.parallelconsumer.ParallelConsumerOptions;
 import io.confluent.parallelconsumer.ParallelStreamProcessor;
+import io.confluent.parallelconsumer.RecordContext;
 import io.github.kafkawatchdog.bench.rig.Child;
 import io.github.kafkawatchdog.bench.rig.Handler;
 import io.github.kafkawatchdog.bench.rig.Library;
@@ -44,7 +45,7 @@ public record Peer(PeerOptions options) implements Library {
                         .batchSize(seat.style() == Seat.Style.RECORD ? 1 : 500)
                         .build());
         processor.subscribe(List.of(seat.source().topic()), reportingTo(handler));
-        processor.poll(context -> context.streamConsumerRecords().forEach(handler::handle));
+        processor.poll(context -> context.forEach(attempt -> call(handler, attempt)));
         return new Member() {
             @Override
             public double bytesRead() {
@@ -56,6 +57,17 @@ public record Peer(PeerOptions options) implements Library {
                 processor.closeDontDrainFirst();
             }
         };
+    }
+
+    private void call(Handler handler, RecordContext<String, String> attempt) {
+        try {
+            handler.handle(attempt.getConsumerRecord());
+        } catch (RuntimeException e) {
+            if (attempt.getNumberOfFailedAttempts() + 1 < options.attempts()) {
+                throw e;
+            }
+            handler.gaveUp();
+        }
     }
 
     private static ConsumerRebalanceListener reportingTo(Handler handler) {

@@ -16,6 +16,9 @@ import java.util.function.Function;
 /** Another JVM, which answers each object on its standard input with one on its standard output, several at a time. */
 public final class Child implements AutoCloseable {
 
+    /** The same for the JVMs of all contenders, so that none has an advantage. */
+    public static final String USUAL_HEAP = "2g";
+
     private record Message(int id, Serializable body) implements Serializable {}
 
     private final Process process;
@@ -24,11 +27,15 @@ public final class Child implements AutoCloseable {
     private final Map<Integer, CompletableFuture<Object>> pending = new ConcurrentHashMap<>();
     private final CompletableFuture<Object> ended = new CompletableFuture<>();
 
-    /** Every JVM has the same heap, so that none has an advantage. */
     public Child(String javaHome, String classPath, String main) {
+        this(javaHome, classPath, main, USUAL_HEAP);
+    }
+
+    public Child(String javaHome, String classPath, String main, String heap) {
         String java = Path.of(javaHome, "bin", "java").toString();
         try {
-            process = new ProcessBuilder(java, "-Xms2g", "-Xmx2g", "-cp", classPath, main)
+            process = new ProcessBuilder(
+                            java, "-Xms" + heap, "-Xmx" + heap, "-XX:+ExitOnOutOfMemoryError", "-cp", classPath, main)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
             requests = new ObjectOutputStream(process.getOutputStream());

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.bench.rig;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -35,8 +36,12 @@ public final class Cluster implements AutoCloseable {
     }
 
     public Source fill(Load load) {
+        return fill(load, Map.of());
+    }
+
+    public Source fill(Load load, Map<String, Object> producerSettings) {
         String topic = newTopic(load.partitions());
-        try (Producer<String, String> producer = newProducer(50)) {
+        try (Producer<String, String> producer = newProducer(50, producerSettings)) {
             for (int i = 0; i < load.records(); i++) {
                 producer.send(load.record(topic, i));
             }
@@ -45,8 +50,13 @@ public final class Cluster implements AutoCloseable {
     }
 
     public Producer<String, String> newProducer(int lingerMillis) {
+        return newProducer(lingerMillis, Map.of());
+    }
+
+    private Producer<String, String> newProducer(int lingerMillis, Map<String, Object> settings) {
         Map<String, Object> config =
-                Map.of("bootstrap.servers", address, "batch.size", 65_536, "linger.ms", lingerMillis);
+                new HashMap<>(Map.of("bootstrap.servers", address, "batch.size", 65_536, "linger.ms", lingerMillis));
+        config.putAll(settings);
         return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
     }
 

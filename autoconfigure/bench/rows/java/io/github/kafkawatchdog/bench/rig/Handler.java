@@ -9,4 +9,7 @@ public interface Handler {
 
     /** The client has reported its partitions lost. */
     default void evicted() {}
+
+    /** A record has used all its attempts, and will not come again. */
+    default void gaveUp() {}
 }

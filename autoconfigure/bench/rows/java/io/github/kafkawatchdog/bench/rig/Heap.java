@@ -12,14 +12,16 @@ public final class Heap {
     public static long live() {
         long least = Long.MAX_VALUE;
         for (int i = 0; i < 3; i++) {
-            System.gc();
-            least = Math.min(
-                    least,
-                    ManagementFactory.getMemoryPoolMXBeans().stream()
-                            .filter(pool -> pool.getType() == MemoryType.HEAP)
-                            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
-                            .sum());
+            least = Math.min(least, afterCollection());
         }
         return least;
+    }
+
+    public static long afterCollection() {
+        System.gc();
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(pool -> pool.getType() == MemoryType.HEAP)
+                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                .sum();
     }
 }

@@ -21,6 +21,11 @@ public interface Library extends Runner {
         /** All that the client has read from the network so far. */
         double bytesRead();
 
+        /** How many calls it may make at once, or 0 if it does not say. */
+        default int limit() {
+            return 0;
+        }
+
         @Override
         void close();
 

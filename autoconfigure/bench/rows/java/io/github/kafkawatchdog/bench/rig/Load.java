@@ -36,6 +36,10 @@ public record Load(int partitions, int records, int bytes, IntUnaryOperator key,
         return new Load(partitions, records, each, key, millis);
     }
 
+    public Load times(int factor) {
+        return new Load(partitions, records * factor, bytes, key, millis);
+    }
+
     public ProducerRecord<String, String> record(String topic, int number) {
         int id = key.applyAsInt(number);
         String cost = Integer.toString(millis.applyAsInt(number));

@@ -44,7 +44,7 @@ public final class Report implements Serializable {
         return goals;
     }
 
-    public static String line(Object... cells) {
+    private static String line(Object... cells) {
         return Arrays.stream(cells).map(Report::text).collect(Collectors.joining(" | ", "| ", " |"));
     }
 

@@ -75,6 +75,14 @@ public record Rounds<R extends Serializable>(Map<Contender, List<R>> results) {
         return running.stream().map(CompletableFuture::join).toList();
     }
 
+    /** Closes them together, so that the group does not rebalance after each. */
+    public static void closeAll(List<Library.Member> members) {
+        together(members, member -> {
+            member.close();
+            return member;
+        });
+    }
+
     private static <R extends Serializable> Rounds<R> empty(List<Contender> contenders) {
         Map<Contender, List<R>> results = new LinkedHashMap<>();
         contenders.forEach(contender -> results.put(contender, new ArrayList<>()));

@@ -3,12 +3,15 @@ package io.github.kafkawatchdog.bench.rig;
 import io.github.kafkawatchdog.Budget;
 import io.github.kafkawatchdog.KafkaWatchdog;
 import io.github.kafkawatchdog.event.WatchdogEvent;
+import io.github.kafkawatchdog.report.ConsumerReport;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -25,8 +28,12 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.AliasFor;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
+import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.kafka.support.KafkaUtils;
+import org.springframework.util.backoff.FixedBackOff;
 
 /** A Spring Boot application with a Prometheus registry, to which {@code @KafkaListener}s are added as it runs. */
 public final class Service implements Library, AutoCloseable {
@@ -39,6 +46,7 @@ public final class Service implements Library, AutoCloseable {
 
     private static final AtomicInteger LISTENERS = new AtomicInteger();
     private static final Map<String, Handler> HANDLERS = new ConcurrentHashMap<>();
+    private static final Map<String, Handler> BY_GROUP = new ConcurrentHashMap<>();
 
     private final ConfigurableApplicationContext context;
     private final KafkaListenerEndpointRegistry registry;
@@ -49,8 +57,31 @@ public final class Service implements Library, AutoCloseable {
     }
 
     public Service(Mode mode, Map<String, Object> properties, Class<?>... moreConfiguration) {
-        context = new SpringApplicationBuilder(Application.class)
-                .sources(moreConfiguration)
+        this(mode, properties, new SpringApplicationBuilder(Application.class).sources(moreConfiguration));
+    }
+
+    public Service(Mode mode, Map<String, Object> properties, CommonErrorHandler errorHandler) {
+        this(
+                mode,
+                properties,
+                new SpringApplicationBuilder(Application.class)
+                        .initializers(
+                                context -> context.getBeanFactory().registerSingleton("errorHandler", errorHandler)));
+    }
+
+    /** Its error handler makes so many attempts, and then tells a handler of the record's group that it gave up. */
+    public static Service retrying(Mode mode, Map<String, Object> properties, int attempts, Duration backOff) {
+        return new Service(
+                mode,
+                properties,
+                new DefaultErrorHandler(
+                        (record, failure) ->
+                                BY_GROUP.get(KafkaUtils.getConsumerGroupId()).gaveUp(),
+                        new FixedBackOff(backOff.toMillis(), attempts - 1)));
+    }
+
+    private Service(Mode mode, Map<String, Object> properties, SpringApplicationBuilder application) {
+        context = application
                 .bannerMode(Banner.Mode.OFF)
                 .registerShutdownHook(false)
                 .properties(
@@ -92,6 +123,7 @@ public final class Service implements Library, AutoCloseable {
     public MessageListenerContainer declare(Seat seat, Handler handler) {
         String id = "listener" + LISTENERS.incrementAndGet();
         HANDLERS.put(id, handler);
+        BY_GROUP.put(seat.group(), handler);
         Endpoint endpoint =
                 seat.style() == Seat.Style.RECORD ? new OnRecord(id, seat, handler) : new OnBatch(id, seat, handler);
         context.getAutowireCapableBeanFactory().initializeBean(endpoint, id);
@@ -100,13 +132,26 @@ public final class Service implements Library, AutoCloseable {
 
     @Override
     public Member join(Seat seat, Handler handler) {
-        MessageListenerContainer container = declare(seat, handler);
+        return start(declare(seat, handler));
+    }
+
+    public Member start(MessageListenerContainer container) {
         container.start();
         return new Member() {
             @Override
             public double bytesRead() {
                 return container.metrics().values().stream()
                         .mapToDouble(Member::bytesRead)
+                        .sum();
+            }
+
+            @Override
+            public int limit() {
+                return watchdog().consumers().stream()
+                        .filter(report -> report.id().listener().equals(container.getListenerId()))
+                        .map(report -> report.work().workers())
+                        .filter(Objects::nonNull)
+                        .mapToInt(ConsumerReport.Workers::count)
                         .sum();
             }
 

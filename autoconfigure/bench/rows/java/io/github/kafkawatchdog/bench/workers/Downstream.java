@@ -27,8 +27,12 @@ final class Downstream implements Handler {
 
     /** Expects so many records, each at a lower offset than that. */
     Downstream(int partitions, int expected) {
+        this(partitions, expected, expected);
+    }
+
+    Downstream(int partitions, int expected, int endOffset) {
         this.expected = expected;
-        this.done = new boolean[partitions][expected];
+        this.done = new boolean[partitions][endOffset];
     }
 
     @Override
@@ -46,6 +50,11 @@ final class Downstream implements Handler {
         if (millis < 0 && attempts.merge(record.partition() + "@" + record.offset(), 1, Integer::sum) <= FAILURES) {
             throw new IllegalStateException("The downstream refused the call");
         }
+        count(record);
+    }
+
+    /** Counts a record as done. */
+    void count(ConsumerRecord<?, ?> record) {
         if (!done[record.partition()][(int) record.offset()]) {
             done[record.partition()][(int) record.offset()] = true;
             if (handled.incrementAndGet() == expected) {

@@ -46,10 +46,7 @@ record Incident(Duration length, int drainedBelow) implements Trial<Incident.Res
             return new Result(backlog, drained, downstream.evictions());
         } finally {
             downstream.stop();
-            Rounds.together(members, member -> {
-                member.close();
-                return member;
-            });
+            Rounds.closeAll(members);
         }
     }
 }
