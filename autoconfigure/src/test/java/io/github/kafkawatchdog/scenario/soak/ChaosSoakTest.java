@@ -72,7 +72,15 @@ class ChaosSoakTest {
                     new Step(OUTAGE, 0, 1000),
                     new Step(JOIN, 0, 1500),
                     new Step(KILL, 0, 3000),
-                    new Step(LEAVE, 1, 3000)));
+                    new Step(LEAVE, 1, 3000)),
+            // A member stops while a rebalance waits for a dead one, and takes no commit.
+            shortScript(
+                    Protocol.COOPERATIVE,
+                    Style.RECORD,
+                    Script.WORKERS,
+                    new Step(KILL, 1, 500),
+                    new Step(JOIN, 0, 2000),
+                    new Step(LEAVE, 0, 1500)));
 
     private static final Queue<Script> unpassed = new ConcurrentLinkedQueue<>();
     private static final Queue<Outcome> outcomes = new ConcurrentLinkedQueue<>();

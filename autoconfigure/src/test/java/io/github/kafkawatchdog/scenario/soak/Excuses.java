@@ -120,13 +120,13 @@ final class Excuses {
 
     /**
      * No held record may be handed out after a long call. But a client that is in the middle of a join, or cannot reach
-     * the broker, returns new records before it learns of the loss.
+     * the broker, returns new records before it learns of the loss. And a batch that cannot be cut goes on, as in stock.
      */
     private boolean wasEvictedBeforeItsCommit(Call call, long end) {
         return Stream.concat(
                         longCallBehind(end)
-                                .filter(it ->
-                                        call.handedOut() <= it.from() || fetchedBetween(it.until(), call.handedOut()))
+                                .filter(it -> !script.cutsBatches()
+                                        || call.handedOut() <= it.from() || fetchedBetween(it.until(), call.handedOut()))
                                 .stream(),
                         outageBehind(end).stream())
                 .anyMatch(cause -> couldNotCommit(call, cause.from(), end));

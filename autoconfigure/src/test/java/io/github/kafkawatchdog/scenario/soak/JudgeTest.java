@@ -30,6 +30,7 @@ class JudgeTest {
     private boolean keepAlive;
     private int workers = 1;
     private Style style = Style.BATCH;
+    private Protocol protocol = Protocol.EAGER;
 
     @Test
     void aLongCallExcusesItsEvictionItsRepeatAndItsOverlap() {
@@ -94,6 +95,17 @@ class JudgeTest {
         assertFails(REPEAT);
 
         first.fetches(16.05);
+        assertExcused(Excuse.EVICTED);
+    }
+
+    @Test
+    void anEvictionExcusesTheRestOfABatchOnlyWhereBatchesCannotBeCut() {
+        style = Style.AUTO_COMMIT;
+        first.owns(0, 16.5, LOST).handles(0, 10, 16, LONG_CALL).handles(1, 16.1, 16.2);
+        second.handles(0, 15, 15.1).handles(1, 15.1, 15.2);
+        assertFails(REPEAT);
+
+        protocol = Protocol.CONSUMER;
         assertExcused(Excuse.EVICTED);
     }
 
@@ -319,7 +331,7 @@ class JudgeTest {
     }
 
     private Judge.Verdict verdict() {
-        Script script = new Script(0, Protocol.EAGER, style, workers, false, keepAlive, 0, List.of());
+        Script script = new Script(0, protocol, style, workers, false, keepAlive, 0, List.of());
         return Judge.of(script, new Trace(List.of(first.trace(), second.trace()), outages));
     }
 

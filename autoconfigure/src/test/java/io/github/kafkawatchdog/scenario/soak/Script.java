@@ -119,6 +119,11 @@ record Script(
         return steps;
     }
 
+    /** Under the consumer protocol, auto-commit reads the position from another thread, so batches are only kept small. */
+    boolean cutsBatches() {
+        return style != Style.AUTO_COMMIT || protocol != Protocol.CONSUMER;
+    }
+
     Script withWorkers(int count) {
         return new Script(seed, protocol, style, count, staticMembers, keepAlive, failures, steps);
     }
