@@ -126,7 +126,8 @@ final class Excuses {
         return Stream.concat(
                         longCallBehind(end)
                                 .filter(it -> !script.cutsBatches()
-                                        || call.handedOut() <= it.from() || fetchedBetween(it.until(), call.handedOut()))
+                                        || call.handedOut() <= it.from()
+                                        || fetchedBetween(it.until(), call.handedOut()))
                                 .stream(),
                         outageBehind(end).stream())
                 .anyMatch(cause -> couldNotCommit(call, cause.from(), end));

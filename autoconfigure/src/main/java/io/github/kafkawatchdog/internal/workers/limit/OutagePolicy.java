@@ -65,6 +65,10 @@ public final class OutagePolicy {
     private long run;
     private int failedRecords;
     private int failedInARow;
+
+    /** One that is not known to be poison. */
+    private boolean unknownRecordFailed;
+
     private long failingSince;
     private long evidenceFrom;
     private long lastFailedAt;
@@ -129,7 +133,7 @@ public final class OutagePolicy {
     private void endRun() {
         run++;
         failedRecords = failedInARow = probes = failedProbes = 0;
-        down = false;
+        down = unknownRecordFailed = false;
     }
 
     /** Takes a failed call or a nack. {@code successBefore} is what {@link #callBegins} returned for it. */
@@ -149,6 +153,7 @@ public final class OutagePolicy {
         }
         failedRecords += record.run != run ? 1 : 0;
         record.run = run;
+        unknownRecordFailed |= !record.failedAroundASuccess;
         // Only a call whose success would have ended the run counts. Known poison does not: retries go first, and
         // can fill every call for a moment.
         if (record.countedInRun != run && beganAt - failingSince >= 0 && !record.failedAroundASuccess) {
@@ -226,7 +231,7 @@ public final class OutagePolicy {
             return Verdict.WAIT;
         }
         // A record's earlier failure may have been a passing one, so it uses no attempt while others fail too.
-        boolean othersFail = isHalted() || failedProbes > 0;
+        boolean othersFail = unknownRecordFailed || failedProbes > 0;
         if (record.failedAroundASuccess ? evidence || !othersFail : evidence && retried.contains(record.exception)) {
             return Verdict.HANDLE;
         }

@@ -251,22 +251,32 @@ public final class Pump<K, V> {
         }
         stopping = true;
         shared.stop();
-        if (!waits.until(Scheduler::haveAllEnded, after(plan.waits().stop()), this::keepMembership)) {
+        long deadline = after(plan.waits().stop());
+        if (!waits.until(Scheduler::haveAllEnded, deadline, this::keepMembership)) {
             waits.warnOfCallsLeft("the stop", plan.waits().stop(), assignment.assigned);
         }
         stopped = true;
         shared.update(scheduler -> scheduler.buffer.partitions().forEach(scheduler::abandonCalls));
-        waits.commit();
+        // The group takes no commit until a rebalance is over, and only a poll sees one through.
+        while (waits.commit()
+                && ticker.nanos() - deadline < 0
+                && !Thread.currentThread().isInterrupted()) {
+            pollWhileStopping(ROUND);
+        }
     }
 
     /** The calls that a stop waits for may outlast the interval. */
     private void keepMembership() {
         if (ticker.nanos() - contact.polledAt() > ROUND.toNanos() * 3) {
-            try {
-                poll(Duration.ZERO);
-            } catch (KafkaException | IllegalStateException e) {
-                // The container has met this already, or is being woken for the stop that is under way.
-            }
+            pollWhileStopping(Duration.ZERO);
+        }
+    }
+
+    private void pollWhileStopping(Duration timeout) {
+        try {
+            poll(timeout);
+        } catch (KafkaException | IllegalStateException e) {
+            // The container has met this already, or is being woken for the stop that is under way.
         }
     }
 

@@ -69,14 +69,19 @@ final class PumpWaits<K, V> {
         }
     }
 
-    /** Commits and waits. A failure costs repeats at worst, so it is logged, and the rebalance or stop goes on. */
-    void commit() {
+    /**
+     * Commits and waits. A failure costs repeats at worst, so it is logged, and the rebalance or stop goes on.
+     *
+     * @return whether the commit met a rebalance, and must be tried again when that is over
+     */
+    boolean commit() {
         shared.update(scheduler -> scheduler.seeks.makeRequested());
         Exception failure = pump.commits.commitNow(plan.waits().commit());
-        // A commit that meets a rebalance is tried again when that is over.
-        if (failure != null && !(failure instanceof RebalanceInProgressException)) {
+        boolean metRebalance = failure instanceof RebalanceInProgressException;
+        if (failure != null && !metRebalance) {
             WatchdogLog.warn(host.name(), "A commit of the workers' failed, so records may be repeated: " + failure);
         }
+        return metRebalance;
     }
 
     void warnOfCallsLeft(String occasion, Duration waited, Collection<TopicPartition> partitions) {
