@@ -102,7 +102,7 @@ class JudgeTest {
     void anEvictionExcusesTheRestOfABatchOnlyWhereBatchesCannotBeCut() {
         style = Style.AUTO_COMMIT;
         first.owns(0, 16.5, LOST).handles(0, 10, 16, LONG_CALL).handles(1, 16.1, 16.2);
-        second.handles(0, 15, 15.1).handles(1, 15.1, 15.2);
+        second.handles(0, 15, 15.1).handles(1, 15.1, 15.2).commits(2, 17);
         assertFails(REPEAT);
 
         protocol = Protocol.CONSUMER;

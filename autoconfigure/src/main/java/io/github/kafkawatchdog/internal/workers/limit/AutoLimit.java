@@ -83,6 +83,11 @@ public final class AutoLimit {
         }
     }
 
+    /** Takes the failure of a record that has failed before. It may be poison, so it is no sign of too many calls. */
+    public void callFailedAgain() {
+        window.failed();
+    }
+
     /** Takes each change of the calls in flight, and whether the limit holds back a record that is ready. */
     public void demand(long now, int running, boolean workWaits) {
         window.elapse(now, this.running, this.workWaits);
@@ -107,7 +112,12 @@ public final class AutoLimit {
 
     /** Whether a call that began as one of so many may have failed for that alone, and should be repeated. */
     public boolean wasTryingTooMany(int callsAtOnce) {
-        return callsAtOnce > Math.min(steadyLimit(), Math.ceil(SAFE_SHARE * rejections.ceiling()));
+        return callsAtOnce > (rejections.isInForce() ? 1 : steadyLimit());
+    }
+
+    /** How long such a call waits. After a whole cycle it would come back at the same high limit. */
+    public long repeatDelay() {
+        return windowMillis * 1_000_000 / 2;
     }
 
     private int level() {

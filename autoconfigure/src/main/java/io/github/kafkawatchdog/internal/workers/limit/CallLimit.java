@@ -127,6 +127,14 @@ public final class CallLimit {
         }
     }
 
+    /** In place of {@link #callEnded}, for a record that has failed before. */
+    public void callFailedAgain() {
+        running--;
+        if (auto != null) {
+            auto.callFailedAgain();
+        }
+    }
+
     /** Call it once the calls that can begin have begun, saying whether a record is ready all the same. */
     public void settled(boolean workWaits, long now) {
         if (auto != null) {
@@ -151,9 +159,9 @@ public final class CallLimit {
         return auto != null && auto.isAtMax() ? WorkersView.HeldBy.MAX_WORKERS : WorkersView.HeldBy.WORKERS;
     }
 
-    /** Whether {@code auto} was trying more calls than it knows to be safe, when a call began as one of so many. */
-    public boolean wasTryingTooMany(int callsAtOnce) {
-        return auto != null && auto.wasTryingTooMany(callsAtOnce);
+    /** The wait before a repeat, if {@code auto} may have caused the failure of a call that began as one of so many. */
+    public @Nullable Long overloadRepeatDelay(int callsAtOnce) {
+        return auto != null && auto.wasTryingTooMany(callsAtOnce) ? Long.valueOf(auto.repeatDelay()) : null;
     }
 
     public void connectionRefused(long beganAt, long now) {

@@ -37,6 +37,8 @@ public final class OutagePolicy {
 
     private static final long WAIT_FOR_AN_OUTCOME = Duration.ofSeconds(4).toNanos();
 
+    private static final long WAIT_FOR_A_PROBE = 2 * REPEAT_DELAY;
+
     /** Longer than most rebalances, which also leave a consumer without records for a moment. */
     private static final long FORGET_AFTER = Duration.ofSeconds(5).toNanos();
 
@@ -225,13 +227,13 @@ public final class OutagePolicy {
         }
         boolean evidence = hasEvidence(record);
         boolean laterCallRuns = running > 0 && latestCallBeganAt - record.failedAt >= 0;
-        if (!evidence
-                && !oneThread
-                && now - record.failedAt < (laterCallRuns ? WAIT_FOR_AN_OUTCOME : WAIT_FOR_A_CALL)) {
+        // A record's earlier failure may have been a passing one, so it uses no attempt while others fail too.
+        boolean othersFail = isHalted() || failedProbes > 0;
+        boolean outageMayBegin = record.failedAroundASuccess && unknownRecordFailed && !othersFail;
+        long wait = laterCallRuns ? WAIT_FOR_AN_OUTCOME : outageMayBegin ? WAIT_FOR_A_PROBE : WAIT_FOR_A_CALL;
+        if (!evidence && !oneThread && now - record.failedAt < wait) {
             return Verdict.WAIT;
         }
-        // A record's earlier failure may have been a passing one, so it uses no attempt while others fail too.
-        boolean othersFail = unknownRecordFailed || failedProbes > 0;
         if (record.failedAroundASuccess ? evidence || !othersFail : evidence && retried.contains(record.exception)) {
             return Verdict.HANDLE;
         }

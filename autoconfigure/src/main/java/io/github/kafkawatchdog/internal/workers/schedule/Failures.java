@@ -95,11 +95,10 @@ public final class Failures<K, V> {
         if (handOut.outcome.mayBePartlyDone && !outage.waitsOut(now)) {
             return OutagePolicy.Verdict.HANDLE;
         }
-        if (task.overloadRepeats < MOST_OVERLOAD_REPEATS
-                && !outage.isHalted()
-                && scheduler.limit.wasTryingTooMany(handOut.callsAtOnce)) {
+        Long overloadDelay = scheduler.limit.overloadRepeatDelay(handOut.callsAtOnce);
+        if (overloadDelay != null && task.overloadRepeats < MOST_OVERLOAD_REPEATS) {
             task.overloadRepeats++;
-            handOut.outcome.delayNanos = OutagePolicy.REPEAT_DELAY;
+            handOut.outcome.delayNanos = overloadDelay;
             return OutagePolicy.Verdict.REPEAT;
         }
         boolean paused = !scheduler.buffer.isOpen(handOut.partition) && !handOut.shouldStopWaiting();

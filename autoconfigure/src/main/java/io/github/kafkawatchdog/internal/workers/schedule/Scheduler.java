@@ -145,7 +145,11 @@ public final class Scheduler<K, V> {
         handOut.calling = false;
         int succeeded = handOut.outcome.succeeded;
         handOut.outcome.succeeded = 0;
-        limit.callEnded(handOut.callBeganAt, failed ? Math.max(1, succeeded) : succeeded, !failed, now);
+        if (failed && handOut.failed != null && handOut.failed.attempts > 0) {
+            limit.callFailedAgain();
+        } else {
+            limit.callEnded(handOut.callBeganAt, failed ? Math.max(1, succeeded) : succeeded, !failed, now);
+        }
         workNanos += now - handOut.callBeganAt;
         if (succeeded > 0) {
             outage.succeeded(handOut.callBeganAt, now);

@@ -87,7 +87,8 @@ class AutoLimitTest {
         start(24, CALL, Excess.IS_REJECTED);
         dependency.rejectionTime = rejectionTime;
         member.attempts = 3;
-        member.repeats = 2;
+        settled();
+        dependency.capacity = 4;
         settled();
         dependency.capacity = 100;
         settled();

@@ -31,10 +31,14 @@ class OutagePolicyTest {
     }
 
     @Test
-    void itUsesNoAttemptOnceAnotherRecordFailsForTheFirstTime() {
-        fail(new FailureHistory());
+    void itWaitsForAProbeOnceAnotherRecordFailsAndUsesNoAttemptIfThatFails() {
+        FailureHistory other = new FailureHistory();
+        fail(other);
+        assertThat(policy.verdict(record, 0, false, now + STEP)).isEqualTo(Verdict.WAIT);
 
-        assertThat(policy.verdict(record, 0, false, now + STEP)).isEqualTo(Verdict.REPEAT);
+        policy.probeBegins(now + STEP);
+        fail(other);
+        assertThat(policy.verdict(record, 0, false, now)).isEqualTo(Verdict.REPEAT);
     }
 
     private void fail(FailureHistory failing) {

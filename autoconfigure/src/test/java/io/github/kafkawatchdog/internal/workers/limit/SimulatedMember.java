@@ -10,6 +10,9 @@ import java.util.Deque;
 /** A consumer on workers. It retries a failed record at once, up to ten attempts, as Spring does by default. */
 final class SimulatedMember {
 
+    /** How often the scheduler lets a record fail at too many calls at once without using an attempt. */
+    private static final int REPEATS = 2;
+
     private record Attempt(int number, int repeats, boolean poison) {}
 
     final AutoLimit auto;
@@ -24,9 +27,6 @@ final class SimulatedMember {
     double poisonShare;
     int attempts = 10;
     long clockErrorMillis;
-
-    /** How often a record may fail at too many calls at once without using an attempt. The scheduler allows two. */
-    int repeats;
 
     /** The time from the end of one call to the start of the next. */
     long handOver = 50 * MICROS;
@@ -83,13 +83,17 @@ final class SimulatedMember {
 
     private void end(Attempt attempt, long startedAt, int callsAtOnce, boolean succeeded) {
         running--;
-        auto.callEnded(startedAt, simulation.now(), 1, succeeded);
+        if (succeeded || (attempt.number() == 1 && attempt.repeats() == 0)) {
+            auto.callEnded(startedAt, simulation.now(), 1, succeeded);
+        } else {
+            auto.callFailedAgain();
+        }
         auto.demand(simulation.now(), running, false);
         if (succeeded) {
             handled++;
-        } else if (attempt.repeats() < repeats && auto.wasTryingTooMany(callsAtOnce)) {
+        } else if (attempt.repeats() < REPEATS && auto.wasTryingTooMany(callsAtOnce)) {
             Attempt repeat = new Attempt(attempt.number(), attempt.repeats() + 1, attempt.poison());
-            simulation.after(OutagePolicy.REPEAT_DELAY, () -> retries.add(repeat));
+            simulation.after(auto.repeatDelay(), () -> retries.add(repeat));
         } else if (attempt.number() < attempts) {
             retries.add(new Attempt(attempt.number() + 1, attempt.repeats(), attempt.poison()));
         } else if (!attempt.poison()) {
