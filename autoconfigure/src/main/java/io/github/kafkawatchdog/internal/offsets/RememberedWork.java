@@ -191,6 +191,14 @@ public final class RememberedWork {
         unread.remove(partition);
     }
 
+    /** As {@link #sought}, but a seek to a stored offset may still follow, and must know the commit. */
+    public void soughtToAnEnd(TopicPartition partition) {
+        if (context.plan().dispatch() != Dispatch.OBSERVED && unread.contains(partition)) {
+            read();
+        }
+        unread.remove(partition);
+    }
+
     public void forget(Collection<TopicPartition> partitions) {
         partitions.forEach(unread::remove);
         partitions.forEach(counts::remove);

@@ -205,7 +205,10 @@ public final class ConsumerCallRouter<K, V> {
     }
 
     private void soughtToAnEnd(Collection<TopicPartition> given, long end) {
-        (given.isEmpty() ? client.assignment() : given).forEach(partition -> sought(partition, end));
+        for (TopicPartition partition : given.isEmpty() ? client.assignment() : given) {
+            parts.remembered.soughtToAnEnd(partition);
+            dispatcher.seeks().sought(partition, end);
+        }
     }
 
     private @Nullable Object lagWithHeld(TopicPartition partition, @Nullable Object clients) {

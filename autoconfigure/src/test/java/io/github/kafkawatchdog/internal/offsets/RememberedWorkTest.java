@@ -131,6 +131,15 @@ class RememberedWorkTest {
     }
 
     @Test
+    void aSeekToTheBeginningReplays() {
+        start(true, SettingsBlock.NONE);
+
+        consumer.seekToBeginning(List.of(PARTITION));
+
+        assertThat(drain()).isEqualTo(FakeClient.offsets(offset -> true));
+    }
+
+    @Test
     void aResetToAnEarlierPositionReplays() {
         start(true, SettingsBlock.NONE);
         client.positions.put(PARTITION, 0L);

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -79,15 +80,27 @@ class OwnOffsetsTest {
         assertThat(sent).hasSize(20).isSorted();
     }
 
+    enum Seek {
+        CALLBACK,
+        QUEUED,
+        AFTER_THE_BEGINNING,
+        REBALANCE_LISTENER
+    }
+
     /** Keeps the highest offset that it has handled, and goes on from there when it is assigned the partition. */
     private ServiceBuilder storing(
-            ServiceBuilder service, boolean seekAware, AtomicLong next, MessageListener<String, String> listener) {
-        if (seekAware) {
-            return service.listener(new Seeking(listener, callback -> {
+            ServiceBuilder service, Seek how, AtomicLong next, MessageListener<String, String> listener) {
+        if (how != Seek.REBALANCE_LISTENER) {
+            AtomicReference<Seeking> self = new AtomicReference<>();
+            self.set(new Seeking(listener, callback -> {
+                if (how == Seek.AFTER_THE_BEGINNING) {
+                    callback.seekToBeginning(List.of(partition));
+                }
                 if (next.get() > 0) {
-                    callback.seek(partition.topic(), 0, next.get());
+                    (how == Seek.QUEUED ? self.get().of(partition) : callback).seek(partition.topic(), 0, next.get());
                 }
             }));
+            return service.listener(self.get());
         }
         return service.listener(listener)
                 .containerProperties(properties ->
@@ -139,14 +152,22 @@ class OwnOffsetsTest {
         }
     }
 
-    @ParameterizedTest(name = "ConsumerSeekAware: {0}, order: {1}")
-    @CsvSource({"true,,3", "true,key,39", "false,,39"})
-    void aSeekToAStoredOffsetPassesNoRecordThatACrashLeftUnfinished(boolean seekAware, String order, int before) {
+    @ParameterizedTest(name = "{0}, order: {1}, next owner's workers: {3}")
+    @CsvSource({
+        "CALLBACK,,3,8",
+        "CALLBACK,key,39,8",
+        "REBALANCE_LISTENER,,39,8",
+        "QUEUED,key,39,8",
+        "QUEUED,key,39,1",
+        "AFTER_THE_BEGINNING,key,39,8",
+        "AFTER_THE_BEGINNING,key,39,1"
+    })
+    void aSeekToAStoredOffsetPassesNoRecordThatACrashLeftUnfinished(Seek how, String order, int before, int workers) {
         work.send(40);
         AtomicLong next = new AtomicLong();
         CompletableFuture<Void> over = new CompletableFuture<>();
         ServiceBuilder dying = work.service(8).watchdog("order", order).consumer("session.timeout.ms", 3000);
-        Service first = storing(dying, seekAware, next, record -> {
+        Service first = storing(dying, how, next, record -> {
                     if (record.offset() == 3) {
                         over.join();
                     }
@@ -158,7 +179,7 @@ class OwnOffsetsTest {
             scenario.awaitHandled(before);
             first.kill();
 
-            storing(work.service(8), seekAware, next, record -> scenario.handle(record, 0))
+            storing(work.service(workers), how, next, record -> scenario.handle(record, 0))
                     .start();
 
             work.finishSafely();
@@ -296,7 +317,7 @@ class OwnOffsetsTest {
         work.send(60);
         work.judgeBy(record -> "any");
         scenario.ledger().excuse(work.id(0, 0));
-        storing(work.service(8), false, new AtomicLong(1), record -> work.handle(record, 5))
+        storing(work.service(8), Seek.REBALANCE_LISTENER, new AtomicLong(1), record -> work.handle(record, 5))
                 .start();
 
         work.finishCleanly();

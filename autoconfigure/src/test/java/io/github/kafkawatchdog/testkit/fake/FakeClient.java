@@ -198,6 +198,7 @@ public final class FakeClient {
             case "resume" -> ((Collection<TopicPartition>) args[0]).forEach(it -> paused.remove(owned(it)));
             case "commitSync", "commitAsync" -> commit(name.equals("commitSync"), args);
             case "seekToEnd" -> ((Collection<TopicPartition>) args[0]).forEach(it -> seek(it, broker.end(it)));
+            case "seekToBeginning" -> ((Collection<TopicPartition>) args[0]).forEach(it -> seek(it, 0));
             case "close" -> {
                 autoCommit();
                 closed = true;

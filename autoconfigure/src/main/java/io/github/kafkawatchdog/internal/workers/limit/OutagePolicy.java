@@ -152,6 +152,7 @@ public final class OutagePolicy {
         record.exception = lastException = exception;
         if (failedRecords == 0) {
             failingSince = evidenceFrom = now;
+            nextProbeAt = now + REPEAT_DELAY;
         }
         failedRecords += record.run != run ? 1 : 0;
         record.run = run;
@@ -162,9 +163,7 @@ public final class OutagePolicy {
             record.countedInRun = run;
             failedInARow++;
         }
-        if (probes == 0) {
-            nextProbeAt = now + REPEAT_DELAY;
-        } else if (beganAt - firstProbeAt >= 0) {
+        if (probes > 0 && beganAt - firstProbeAt >= 0) {
             failedProbes++;
         }
     }

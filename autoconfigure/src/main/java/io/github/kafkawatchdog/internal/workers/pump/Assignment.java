@@ -39,6 +39,9 @@ public final class Assignment<K, V> {
     /** Commits that the broker refused since it knew no such topic, until it is known which topic that was. */
     private final Map<TopicPartition, OffsetAndMetadata> refused = new HashMap<>();
 
+    /** Not fetched before the next round: the container has yet to make the seeks that its listener has queued for them. */
+    private final Set<TopicPartition> newPartitions = new HashSet<>();
+
     private final Set<TopicPartition> lost = new HashSet<>();
 
     Assignment(PumpClient<K, V> client, SharedScheduler<K, V> shared, Ticker ticker) {
@@ -50,7 +53,10 @@ public final class Assignment<K, V> {
     /** Drops first what is left of an earlier assignment whose revocation ended in an exception. */
     public void add(Collection<TopicPartition> partitions) {
         remove(leaving().stream().filter(partitions::contains).toList());
-        partitions.stream().filter(id -> !assigned.contains(id)).forEach(awaitingCommittedOffset::add);
+        List<TopicPartition> added =
+                partitions.stream().filter(id -> !assigned.contains(id)).toList();
+        awaitingCommittedOffset.addAll(added);
+        newPartitions.addAll(added);
         shared.update(scheduler -> {
             partitions.forEach(scheduler.buffer::assign);
             publish(scheduler);
@@ -86,6 +92,14 @@ public final class Assignment<K, V> {
         Set<TopicPartition> clients = client.direct().assignment();
         remove(leaving.stream().filter(id -> !clients.contains(id)).toList());
         shared.update(scheduler -> scheduler.buffer.partitions(leaving).forEach(scheduler::keep));
+    }
+
+    boolean hasNewPartitions() {
+        return !newPartitions.isEmpty();
+    }
+
+    void roundBegins() {
+        newPartitions.clear();
     }
 
     boolean hasUnreadCommits() {
@@ -205,6 +219,7 @@ public final class Assignment<K, V> {
                 }
                 boolean pause = stopped
                         || partition.paused
+                        || newPartitions.contains(partition.id)
                         || awaitingCommittedOffset.contains(partition.id)
                         || !scheduler.memory.mayFetch(partition, idle);
                 if (pause != partition.fetchPaused) {

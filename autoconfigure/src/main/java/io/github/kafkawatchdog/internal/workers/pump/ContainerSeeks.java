@@ -33,7 +33,10 @@ final class ContainerSeeks<K, V> {
     private final Set<TopicPartition> fromAnEnd = new HashSet<>();
     private final Map<TopicPartition, Long> forTimes = new HashMap<>();
 
-    /** Before the first poll, a container that is assigned its partitions by hand tells its listener of them. */
+    /** The commits with metadata that a seek to an end has set aside. A seek to an offset may still follow. */
+    private final Map<TopicPartition, Long> commitsSetAside = new HashMap<>();
+
+    /** From an assignment until the next round, and before the first: partitions may be assigned by hand. */
     private boolean atAssignment = true;
 
     ContainerSeeks(Pump<K, V> pump, SharedScheduler<K, V> shared, PumpHost<K, V> host) {
@@ -46,6 +49,7 @@ final class ContainerSeeks<K, V> {
         atAssignment = is;
         fromAnEnd.clear();
         forTimes.clear();
+        commitsSetAside.clear();
     }
 
     /** Takes a question that the client has answered on this thread. */
@@ -84,35 +88,47 @@ final class ContainerSeeks<K, V> {
 
     private void seekToStoredOffset(TopicPartition id, long target, Runnable onClient) {
         pump.orderByPartitionUnlessSet("it seeks to an offset when it is assigned a partition");
-        pump.assignment.awaitCommitOf(id);
-        long committed = shared.read(scheduler -> {
-            UnfinishedOffsets offsets = Objects.requireNonNull(scheduler.buffer.partition(id)).offsets;
-            if (!offsets.hasInheritedMetadata() || target < offsets.resumeOffset()) {
-                return PartitionQueue.NOWHERE;
-            }
-            // The application's own offset stays ahead of the work until that has passed it.
-            offsets.markUntil(target);
-            return offsets.resumeOffset();
-        });
-        if (committed == PartitionQueue.NOWHERE) {
+        long committed = commitWithMetadata(id);
+        if (committed == PartitionQueue.NOWHERE || target < committed) {
             onClient.run();
             startsAt(id, target);
             return;
         }
         pump.client.direct().seek(id, committed);
+        if (commitsSetAside.containsKey(id)) {
+            startsAt(id, committed);
+        }
+        // The application's own offset stays ahead of the work until that has passed it.
+        shared.update(scheduler ->
+                Objects.requireNonNull(scheduler.buffer.partition(id)).offsets.markUntil(target));
         if (target > committed) {
             WatchdogLog.warn(host.name(), SeeksAtAssignment.warning(id, target, committed));
         }
     }
 
+    /** The group's offset if workers may have left later records unfinished, and otherwise {@code NOWHERE}. */
+    private long commitWithMetadata(TopicPartition id) {
+        Long setAside = commitsSetAside.get(id);
+        if (setAside != null) {
+            return setAside;
+        }
+        pump.assignment.awaitCommitOf(id);
+        return shared.read(scheduler -> {
+            UnfinishedOffsets offsets = Objects.requireNonNull(scheduler.buffer.partition(id)).offsets;
+            return offsets.hasInheritedMetadata() ? offsets.resumeOffset() : PartitionQueue.NOWHERE;
+        });
+    }
+
     void seekToAnEnd(Collection<TopicPartition> given, boolean beginning) {
         Collection<TopicPartition> partitions = given.isEmpty() ? pump.assignment.assigned : given;
         pump.assignment.requireAssigned(partitions);
-        fromAnEnd.addAll(partitions);
         Map<Boolean, List<TopicPartition>> byFetched =
                 partitions.stream().collect(Collectors.partitioningBy(this::isFetched));
         List<TopicPartition> unfetched = Objects.requireNonNull(byFetched.get(false));
         List<TopicPartition> fetched = Objects.requireNonNull(byFetched.get(true));
+        if (atAssignment) {
+            unfetched.forEach(id -> commitsSetAside.put(id, commitWithMetadata(id)));
+        }
         if (!unfetched.isEmpty() && beginning) {
             pump.client.direct().seekToBeginning(unfetched);
         } else if (!unfetched.isEmpty()) {

@@ -101,6 +101,7 @@ public final class Pump<K, V> {
         }
         lastPollThrew = false;
         seeks.setAtAssignment(false);
+        assignment.roundBegins();
         shared.update(scheduler -> scheduler.seeks.makeRequested());
         shared.pump.roundBegins();
         client.throwIfWoken();
@@ -258,10 +259,11 @@ public final class Pump<K, V> {
         stopped = true;
         shared.update(scheduler -> scheduler.buffer.partitions().forEach(scheduler::abandonCalls));
         // The group takes no commit until a rebalance is over, and only a poll sees one through.
-        while (waits.commit()
-                && ticker.nanos() - deadline < 0
-                && !Thread.currentThread().isInterrupted()) {
-            pollWhileStopping(ROUND);
+        while (waits.commit()) {
+            if (ticker.nanos() - deadline >= 0 || !pollWhileStopping(ROUND)) {
+                WatchdogLog.warn(host.name(), "A rebalance held up the stop's commit, so records may be repeated.");
+                return;
+            }
         }
     }
 
@@ -272,11 +274,13 @@ public final class Pump<K, V> {
         }
     }
 
-    private void pollWhileStopping(Duration timeout) {
+    /** Returns false if the client has failed, which the container need not hear of: it is stopping anyway. */
+    private boolean pollWhileStopping(Duration timeout) {
         try {
             poll(timeout);
+            return true;
         } catch (KafkaException | IllegalStateException e) {
-            // The container has met this already, or is being woken for the stop that is under way.
+            return e instanceof WakeupException;
         }
     }
 

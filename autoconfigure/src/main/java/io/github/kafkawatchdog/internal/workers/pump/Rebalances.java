@@ -57,12 +57,11 @@ public final class Rebalances<K, V> {
             callback.run();
             assignment.readCommits();
         } finally {
-            pump.seeks.setAtAssignment(false);
             assignment.adjustFetching();
         }
         pump.updateRateShare();
         // The poll that this runs in was begun for other work, and may wait long.
-        if (assignment.hasUnreadCommits() || pump.hasWork()) {
+        if (assignment.hasNewPartitions() || assignment.hasUnreadCommits() || pump.hasWork()) {
             pump.client.direct().wakeup();
         }
     }

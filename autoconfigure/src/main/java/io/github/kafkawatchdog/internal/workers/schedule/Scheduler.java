@@ -164,11 +164,7 @@ public final class Scheduler<K, V> {
         }
         reclaim(worker, handOut);
         Outcome outcome = handOut.outcome;
-        Long sought = seeks.targetAfter(handOut);
-        int done = Math.max(handOut.from, outcome.doneBefore);
-        if (sought != null && handOut.isWithinCall(sought)) {
-            done = Math.min(done, handOut.indexOf(sought));
-        }
+        int done = Math.min(Math.max(handOut.from, outcome.doneBefore), seeks.firstToComeAgain(handOut));
         endCall(handOut, outcome.nacked, now);
         if (outcome.nacked && done < handOut.to) {
             failures.nacked(handOut, handOut.tasks.get(done), now);

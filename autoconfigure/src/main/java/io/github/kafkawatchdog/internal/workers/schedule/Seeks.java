@@ -1,7 +1,5 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * What a seek means for records that finish out of order. Part of the {@link Scheduler}, and under its lock.
  *
@@ -76,12 +74,14 @@ public final class Seeks<K, V> {
         return first >= 0 ? first : partition.clientSeek;
     }
 
-    /** A call's own last seek, or else a seek back that waits for the calls: no commit may pass its record meanwhile. */
-    @Nullable
-    Long targetAfter(HandOut<K, V> handOut) {
+    /** The index from which the call's own last seek, or else a seek back that waits, leaves its records unfinished. */
+    int firstToComeAgain(HandOut<K, V> handOut) {
         Long own = handOut.outcome.seeks.get(handOut.partition.id);
         Request waiting = handOut.partition.requestedSeek;
-        return own == null && waiting != null && !waiting.forward ? Long.valueOf(waiting.target) : own;
+        if (own != null) {
+            return handOut.isWithinCall(own) ? handOut.indexOf(own) : Integer.MAX_VALUE;
+        }
+        return waiting != null && !waiting.forward ? handOut.indexOf(waiting.target) : Integer.MAX_VALUE;
     }
 
     /** Makes the seeks of a call that has ended, other than one among its own records, and those that waited for it. */
