@@ -79,6 +79,7 @@ final class Chaos implements AutoCloseable {
             Wait.sleep(step.pauseMillis());
         }
         over = true;
+        awaitSlowCalls();
         scenario.finish();
         // A member that is still in a long call has yet to finish it, and to learn what it cost.
         running.forEach(Member::leave);
@@ -103,6 +104,21 @@ final class Chaos implements AutoCloseable {
     /** After the last step, records cost nothing and do not fail, so that the backlog drains. */
     boolean isOver() {
         return over;
+    }
+
+    /** The slow calls that are still to begin can together outlast one wait. */
+    private void awaitSlowCalls() {
+        int sent = scenario.topic().sent().size();
+        for (int left = slowCallsLeft(); left > 0; left--) {
+            int before = left;
+            Wait.until(
+                    "the next slow call",
+                    () -> slowCallsLeft() < before || scenario.ledger().handled() >= sent);
+        }
+    }
+
+    private int slowCallsLeft() {
+        return running.stream().mapToInt(Member::slowCallsLeft).sum();
     }
 
     /** Each record that the seed picks fails once, whichever member has it. In an outage all fail. */

@@ -136,6 +136,10 @@ final class Member {
         orders.add(new Order(pace, millis));
     }
 
+    int slowCallsLeft() {
+        return orders.size();
+    }
+
     void leave() {
         service.close();
     }
