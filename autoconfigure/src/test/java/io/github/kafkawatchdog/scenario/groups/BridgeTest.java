@@ -55,7 +55,7 @@ class BridgeTest {
         Wait.result(control);
         stock.close();
 
-        assertThat(heard.callbacks).isEqualTo(expected.callbacks);
+        assertThat(heard.fromTheFirstPartitions()).isEqualTo(expected.fromTheFirstPartitions());
         assertThat(heard.callbacks)
                 .extracting(Callback::name)
                 .contains("assigned", "beforeCommit", "afterCommit", "lost");
@@ -151,6 +151,13 @@ class BridgeTest {
         public void onPartitionsLost(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
             owned.removeAll(partitions);
             note("lost", partitions);
+        }
+
+        /** Under the consumer protocol, the broker may answer a join before it has computed an assignment. */
+        List<Callback> fromTheFirstPartitions() {
+            return callbacks.stream()
+                    .dropWhile(callback -> callback.partitions() == 0)
+                    .toList();
         }
 
         List<Integer> sizesOf(String name) {
