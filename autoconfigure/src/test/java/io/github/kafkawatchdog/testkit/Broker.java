@@ -12,6 +12,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** A Kafka cluster for tests, and the clients through which they feed and inspect it. */
@@ -71,13 +72,13 @@ public final class Broker implements AutoCloseable {
     }
 
     public Topic createTopic(String name, int partitions) {
-        Wait.result(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1)))
-                .all());
+        Uuid id = Wait.result(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1)))
+                .topicId(name));
         Topic topic = new Topic(this, name, partitions);
         // A write that comes before the leader is ready can leave an idempotent producer retrying out of sequence.
         Wait.patiently("leaders for " + name)
                 .ignoreExceptions()
-                .until(() -> topic.endOffsets().size() == partitions);
+                .until(() -> id.equals(topicId(name)) && topic.endOffsets().size() == partitions);
         return topic;
     }
 
@@ -120,6 +121,13 @@ public final class Broker implements AutoCloseable {
         Map<String, Object> config = new HashMap<>(settings);
         config.put("bootstrap.servers", address);
         return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
+    }
+
+    /** The broker learns of a change after the controller, so it may still have a deleted topic of this name. */
+    private Uuid topicId(String name) {
+        return Wait.result(admin.describeTopics(List.of(name)).allTopicNames())
+                .get(name)
+                .topicId();
     }
 
     /** The first question about a group makes the broker create its offsets topic. */

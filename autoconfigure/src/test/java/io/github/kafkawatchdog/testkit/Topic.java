@@ -66,6 +66,16 @@ public final class Topic {
         sent.addAll(send(broker.producer(), count, number -> number % partitions.size(), keys));
     }
 
+    /**
+     * For a topic that replaces a deleted one. The shared producer still has the old topic's id and sequence numbers, and
+     * can retry out of sequence until its delivery times out.
+     */
+    public void sendKeyedFromNewProducer(int count, IntFunction<String> keys) {
+        try (Producer<String, String> producer = broker.newProducer(Map.of())) {
+            sent.addAll(send(producer, count, number -> number % partitions.size(), keys));
+        }
+    }
+
     public void sendTo(int partition, int count) {
         sent.addAll(send(broker.producer(), count, number -> partition, number -> null));
     }

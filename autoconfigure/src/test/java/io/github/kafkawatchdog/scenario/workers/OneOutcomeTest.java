@@ -271,7 +271,9 @@ class OneOutcomeTest {
         String name = scenario.topic().name();
         Wait.result(scenario.broker().admin().deleteTopics(List.of(name)).all());
         Wait.sleep(pause);
-        scenario.broker().createTopic(name, 1).sendKeyed(count, number -> "new-" + number % KeyedWork.KEYS);
+        scenario.broker()
+                .createTopic(name, 1)
+                .sendKeyedFromNewProducer(count, number -> "new-" + number % KeyedWork.KEYS);
         released.complete(null);
 
         Wait.until("every new record on workers", () -> onWorkers.size() == count);
