@@ -112,7 +112,7 @@ public final class RememberedWork {
             read();
             unread.remove(partition);
         }
-        atAssignment.trustSeeks(List.of(partition));
+        atAssignment.fetched(partition);
         return !skipping
                 ? fetched
                 : offsets.with(partition, entry -> {
@@ -162,7 +162,7 @@ public final class RememberedWork {
 
     /** Seeks to the group's offset and returns true, if a seek to this target could pass what workers left unfinished. */
     public boolean seekToCommitInstead(TopicPartition partition, long target) {
-        if (context.plan().dispatch() == Dispatch.OBSERVED || context.owner().hasInitialOffset(partition)) {
+        if (!limitsSeeks(partition) || !atAssignment.mayBeToAStoredOffset(partition, target)) {
             return false;
         } else if (unread.contains(partition)) {
             read();
@@ -175,28 +175,24 @@ public final class RememberedWork {
                             .get(partition));
             unread.remove(partition);
         }
-        Long committed = atAssignment.limit(partition, target);
-        if (committed == null) {
-            return false;
-        } else if (target > committed) {
-            context.observer().warning(SeeksAtAssignment.warning(partition, target, committed));
+        Long committed = atAssignment.limit(partition, target, context.observer()::warning);
+        if (committed != null) {
+            client.seek(partition, committed);
         }
-        client.seek(partition, committed);
-        return true;
+        return committed != null;
     }
 
-    /** The application has chosen where the partition starts, so the group's commit no longer matters. */
+    /** The application has chosen where the partition starts. A seek to a stored offset may follow, and must know the commit. */
     public void sought(TopicPartition partition) {
-        atAssignment.trustSeeks(List.of(partition));
-        unread.remove(partition);
-    }
-
-    /** As {@link #sought}, but a seek to a stored offset may still follow, and must know the commit. */
-    public void soughtToAnEnd(TopicPartition partition) {
-        if (context.plan().dispatch() != Dispatch.OBSERVED && unread.contains(partition)) {
+        if (unread.contains(partition) && limitsSeeks(partition)) {
             read();
         }
         unread.remove(partition);
+    }
+
+    private boolean limitsSeeks(TopicPartition partition) {
+        return context.plan().dispatch() != Dispatch.OBSERVED
+                && !context.owner().hasInitialOffset(partition);
     }
 
     public void forget(Collection<TopicPartition> partitions) {

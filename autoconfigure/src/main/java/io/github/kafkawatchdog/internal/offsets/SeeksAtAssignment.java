@@ -2,10 +2,9 @@ package io.github.kafkawatchdog.internal.offsets;
 
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
@@ -14,22 +13,27 @@ import org.apache.kafka.common.errors.RecordDeserializationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a consumer without workers from seeking past what workers left unfinished. An application that stores the highest
- * offset that it has handled seeks there when it gets a partition, and workers may have left earlier records behind.
+ * Keeps a seek from passing what workers left unfinished, in either engine. An application that stores the highest offset
+ * that it has handled seeks there when it gets a partition. If workers ran that partition's keys side by side, its commit
+ * has their metadata, and until its first record is fetched such a seek goes no further than the commit.
  *
- * <p>It keeps one entry for each assigned partition at most.
+ * <p>It keeps an entry for an assigned partition, or one whose offsets were looked up, until that gives a record or goes.
  */
 public final class SeeksAtAssignment {
 
-    /** The group's offset, for partitions whose commit has workers' metadata and that have given no record yet. */
+    private static final long ANY_OFFSET = -1;
+
+    /** The group's offset, where its commit has workers' metadata. */
     private final Map<TopicPartition, Long> leftByWorkers = new ConcurrentHashMap<>();
+
+    /** Where the partition's next seek may go without being taken for one to a stored offset. */
+    private final Map<TopicPartition, Long> explained = new ConcurrentHashMap<>();
 
     /** The application's own offset. Until the commit has passed it, the next owner must not trust that either. */
     private final Map<TopicPartition, Long> markedUntil = new ConcurrentHashMap<>();
 
-    private final Map<TopicPartition, Long> forTimes = new ConcurrentHashMap<>();
-
-    void inherit(TopicPartition partition, OffsetAndMetadata commit) {
+    /** Takes the group's commit for a new partition. */
+    public void inherit(TopicPartition partition, OffsetAndMetadata commit) {
         if (CommitMetadata.decode(partition, commit) != null) {
             leftByWorkers.put(partition, commit.offset());
         }
@@ -38,61 +42,62 @@ public final class SeeksAtAssignment {
     /** The application may have to seek past what the client cannot return. */
     public void pollFailed(RuntimeException failure) {
         if (failure instanceof RecordDeserializationException unreadable) {
-            trustSeeks(List.of(unreadable.topicPartition()));
+            explained.put(unreadable.topicPartition(), ANY_OFFSET);
         } else if (failure instanceof InvalidOffsetException invalid) {
-            trustSeeks(invalid.partitions());
+            invalid.partitions().forEach(partition -> explained.put(partition, ANY_OFFSET));
         }
     }
 
     /**
-     * Takes the answer to a question about offsets, and returns the seeks that it makes deliberate: to the offset for a time.
-     * An application's look at the end does not count, since it may only be clamping its stored offset.
+     * Takes a call that the client has answered. The offset for a time explains a seek to it, and so does the container's
+     * look at an end, for a seek relative to that. The application's own look may only be to clamp its stored offset.
      */
-    public static Map<TopicPartition, Long> offsetsForTimes(@Nullable Object answer) {
-        Map<TopicPartition, Long> offsets = new HashMap<>();
-        if (answer instanceof Map<?, ?> byPartition) {
-            byPartition.forEach((partition, found) -> {
-                if (found instanceof OffsetAndTimestamp time) {
-                    offsets.put((TopicPartition) partition, time.offset());
+    public void answered(String method, @Nullable Object answer, BooleanSupplier isContainersOwnCall) {
+        boolean ends = method.equals("beginningOffsets") || method.equals("endOffsets");
+        if (answer instanceof Map<?, ?> offsets
+                && (method.equals("offsetsForTimes") || (ends && isContainersOwnCall.getAsBoolean()))) {
+            offsets.forEach((partition, found) -> {
+                if (found != null) {
+                    explained.put(
+                            (TopicPartition) partition,
+                            found instanceof OffsetAndTimestamp time ? time.offset() : ANY_OFFSET);
                 }
             });
         }
-        return offsets;
     }
 
-    public void lookedUpTimes(@Nullable Object answer) {
-        forTimes.putAll(offsetsForTimes(answer));
-        forTimes.keySet().retainAll(leftByWorkers.keySet());
+    /** Takes a seek, and returns whether it may be to a stored offset. */
+    public boolean mayBeToAStoredOffset(TopicPartition partition, long target) {
+        Long allowed = explained.remove(partition);
+        return allowed == null || (allowed != ANY_OFFSET && allowed != target);
+    }
+
+    /** Returns the group's offset if a seek to this stored offset must go there instead, and otherwise null. */
+    public @Nullable Long limit(TopicPartition partition, long target, java.util.function.Consumer<String> warn) {
+        Long committed = leftByWorkers.get(partition);
+        if (committed == null || target < committed) {
+            return null;
+        } else if (target > committed) {
+            warn.accept(
+                    ("The seek to %s@%d at its assignment goes to the committed offset %d instead: workers may have left records"
+                                    + " between the two unfinished. Those known to have finished are not repeated.")
+                            .formatted(partition, target, committed));
+        }
+        markedUntil.put(partition, target);
+        return committed;
+    }
+
+    /** The partition has given a record, so from now on a seek means what it says. */
+    public void fetched(TopicPartition partition) {
+        leftByWorkers.remove(partition);
+        explained.remove(partition);
     }
 
     boolean isMarking() {
         return !markedUntil.isEmpty();
     }
 
-    /** From now on a seek means what it says. */
-    public void trustSeeks(Collection<TopicPartition> partitions) {
-        partitions.forEach(leftByWorkers::remove);
-    }
-
-    /** Returns the group's offset if a seek to this target must go there instead, and otherwise null. */
-    @Nullable
-    Long limit(TopicPartition partition, long target) {
-        Long committed = leftByWorkers.get(partition);
-        if (committed == null || target < committed || Objects.equals(forTimes.get(partition), target)) {
-            return null;
-        }
-        markedUntil.put(partition, target);
-        return committed;
-    }
-
-    /** The line for the log, in either engine. */
-    public static String warning(TopicPartition partition, long target, long committed) {
-        return ("The seek to %s@%d at its assignment goes to the committed offset %d instead: workers may have left records"
-                        + " between the two unfinished. Those known to have finished are not repeated.")
-                .formatted(partition, target, committed);
-    }
-
-    /** Gives metadata to the offsets that are still below the application's own. */
+    /** Gives metadata to the offsets that are still below the application's own. Workers do that themselves. */
     Map<TopicPartition, OffsetAndMetadata> mark(Map<TopicPartition, OffsetAndMetadata> commit) {
         if (markedUntil.isEmpty()) {
             return commit;
@@ -108,15 +113,14 @@ public final class SeeksAtAssignment {
         return offsets;
     }
 
-    void forget(Collection<TopicPartition> partitions) {
-        trustSeeks(partitions);
+    public void forget(Collection<TopicPartition> partitions) {
+        partitions.forEach(this::fetched);
         partitions.forEach(markedUntil::remove);
-        partitions.forEach(forTimes::remove);
     }
 
     void clear() {
         leftByWorkers.clear();
+        explained.clear();
         markedUntil.clear();
-        forTimes.clear();
     }
 }

@@ -161,13 +161,8 @@ public final class ConsumerCallRouter<K, V> {
     @SuppressWarnings("unchecked")
     private @Nullable Object after(String name, Object[] args, @Nullable Object result) {
         switch (name) {
-            case "beginningOffsets", "endOffsets" -> {
-                if (!parts.context.plan().hasWorkers() && parts.context.owner().isContainersOwnCall()) {
-                    // For a seek relative to that end.
-                    parts.remembered.atAssignment.trustSeeks((Collection<TopicPartition>) args[0]);
-                }
-            }
-            case "offsetsForTimes" -> parts.remembered.atAssignment.lookedUpTimes(result);
+            case "beginningOffsets", "endOffsets", "offsetsForTimes" ->
+                parts.remembered.atAssignment.answered(name, result, parts.context.owner()::isContainersOwnCall);
             case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.BEGINNING);
             case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.END);
             case "pause" -> {
@@ -194,19 +189,15 @@ public final class ConsumerCallRouter<K, V> {
         long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
         if (!parts.remembered.seekToCommitInstead(partition, offset)) {
             Calls.forward(client, method, args);
-            sought(partition, offset);
+            parts.remembered.sought(partition);
+            dispatcher.seeks().sought(partition, offset);
         }
         return null;
     }
 
-    private void sought(TopicPartition partition, long offset) {
-        parts.remembered.sought(partition);
-        dispatcher.seeks().sought(partition, offset);
-    }
-
     private void soughtToAnEnd(Collection<TopicPartition> given, long end) {
         for (TopicPartition partition : given.isEmpty() ? client.assignment() : given) {
-            parts.remembered.soughtToAnEnd(partition);
+            parts.remembered.sought(partition);
             dispatcher.seeks().sought(partition, end);
         }
     }

@@ -81,7 +81,7 @@ final class Wiring {
             return consumer;
         } catch (RuntimeException | LinkageError e) {
             if (workers != null) {
-                workers.cancel();
+                workers.close();
             }
             throw e;
         }

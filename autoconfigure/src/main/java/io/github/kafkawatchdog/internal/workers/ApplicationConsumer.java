@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -51,6 +52,12 @@ final class ApplicationConsumer<K, V> implements InvocationHandler {
     @Override
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given) {
         Object[] args = given != null ? given : NO_ARGUMENTS;
+        // A rebalance listener may use a consumer that it has kept from a call. The pump cannot wait for itself.
+        Consumer<K, V> containers =
+                method.getDeclaringClass() != Object.class ? workers.host.consumerOfThisThread() : null;
+        if (containers != null) {
+            return PumpClient.forward(containers, method, args);
+        }
         return switch (method.getName()) {
             case "poll" -> ConsumerRecords.empty();
             case "assignment" -> workers.pump().assignment.assigned;

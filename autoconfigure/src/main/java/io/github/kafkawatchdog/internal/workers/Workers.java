@@ -126,11 +126,6 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
         reader.close();
     }
 
-    /** Undoes the start, if no client is going to be attached. */
-    public void cancel() {
-        close();
-    }
-
     /** The partitions that workers have been at work on since this was last asked. */
     public Set<TopicPartition> takeActive() {
         return shared.read(scheduler -> {

@@ -271,6 +271,33 @@ class RecordContentTest {
         assertThat(work.peak()).isGreaterThan(1);
     }
 
+    /** A retry of a record that an interceptor has changed is fetched by a second client. */
+    @Test
+    void theFactorysDeserializerIsConfiguredAndClosedOnceAndUsedByOneThreadAtATime() {
+        work.send(45);
+        List<String> calls = new CopyOnWriteArrayList<>();
+        Strict only = new Strict() {
+            @Override
+            public void configure(Map<String, ?> config, boolean isKey) {
+                calls.add("configure");
+            }
+
+            @Override
+            public void close() {
+                calls.add("close");
+            }
+        };
+        Service service = touching(service(Given.OBJECT, () -> only), Touch.CHANGES, true)
+                .listener(expecting(" touched", 1))
+                .start();
+
+        work.finishCleanly();
+        service.close();
+
+        assertThat(wrong).isEmpty();
+        assertThat(calls).containsExactly("configure", "close");
+    }
+
     @Test
     void anInterceptorsCopyOfAnUnreadableRecordDoesNotPassForATombstone() {
         work.send(100);

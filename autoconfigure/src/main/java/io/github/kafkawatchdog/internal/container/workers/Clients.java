@@ -56,11 +56,13 @@ final class Clients<K, V> {
         config.put(ConsumerConfig.GROUP_ID_CONFIG, container.getGroupId());
     }
 
-    Consumer<K, V> newLookupConsumer() {
+    /** Makes a client that never joins the group. Any thread may ask. */
+    Consumer<K, V> newLookupConsumer(RecordReader<K, V> reader) {
         Properties lookup = copy(overrides);
         lookup.setProperty(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "1");
         lookup.setProperty(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
-        return factory.createConsumer(container.getGroupId(), clientId + "-lookup", null, lookup);
+        return FactoryDeserializers.substituting(
+                reader::lend, () -> factory.createConsumer(container.getGroupId(), clientId + "-lookup", null, lookup));
     }
 
     /** Returns why the client's deserializers cannot be taken out of it, or null if they can. */

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +18,8 @@ import org.springframework.kafka.support.serializer.ErrorHandlingDeserializer;
  */
 public final class FactoryDeserializers {
 
-    /** Set while a container's client is being replaced by one that fetches bytes. */
-    private static final ThreadLocal<Boolean> REPLACING = new ThreadLocal<>();
+    /** Set while workers make a client: what that gets in the place of each of the factory's objects. */
+    private static final ThreadLocal<UnaryOperator<Deserializer<?>>> SUBSTITUTE = new ThreadLocal<>();
 
     private FactoryDeserializers() {}
 
@@ -58,9 +59,11 @@ public final class FactoryDeserializers {
         return first != null && !(first instanceof Bytes) && first == getter.get() ? first : null;
     }
 
+    @SuppressWarnings("unchecked")
     private static <T> Deserializer<T> supply(Deserializer<T> original, BooleanSupplier startsContainer) {
-        if (REPLACING.get() != null) {
-            return new Bytes<>(original);
+        UnaryOperator<Deserializer<?>> substitute = SUBSTITUTE.get();
+        if (substitute != null) {
+            return (Deserializer<T>) substitute.apply(original);
         } else if (!startsContainer.getAsBoolean()) {
             return original;
         }
@@ -69,11 +72,15 @@ public final class FactoryDeserializers {
     }
 
     static <T extends @Nullable Object> T whileReplacing(Supplier<T> action) {
-        REPLACING.set(true);
+        return substituting(Bytes::new, action);
+    }
+
+    static <T extends @Nullable Object> T substituting(UnaryOperator<Deserializer<?>> substitute, Supplier<T> action) {
+        SUBSTITUTE.set(substitute);
         try {
             return action.get();
         } finally {
-            REPLACING.remove();
+            SUBSTITUTE.remove();
         }
     }
 
@@ -102,7 +109,7 @@ public final class FactoryDeserializers {
 
         @Override
         public void close() {
-            if (REPLACING.get() == null) {
+            if (SUBSTITUTE.get() == null) {
                 original.close();
             }
         }

@@ -104,7 +104,8 @@ final class ListenerProfile {
         boolean unknownBean = method.family().method == null
                 && ListenerMethod.innermost(listener).getClass().getPackage()
                         == MessagingMessageListenerAdapter.class.getPackage();
-        boolean maySeekAtAssignment = method.seekAware() || unknownBean || hasRebalanceListenerWithConsumer();
+        boolean maySeekAtAssignment =
+                method.seekAware() || method.takesConsumer() || unknownBean || hasRebalanceListenerWithConsumer();
         return new WorkerPlan.Listener(delivery, acks, method.seekAware(), maySeekAtAssignment, method.retryTopic());
     }
 }

@@ -52,7 +52,9 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     final Workers<K, V> workers;
 
     private final Owner owner;
+    private final Consumer<K, V> consumer;
     private final Clients<K, V> clients;
+    private final RecordReader<K, V> reader;
     private final ConnectionPools connectionPools;
     private final IdleEvents idleEvents;
     private final List<WorkerRun<K, V>> runs = new ArrayList<>();
@@ -87,6 +89,7 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     private WorkerPool(
             Container<K, V> container, Settings settings, ClientSettings client, Ticker ticker, List<String> warnings) {
         this.owner = container.owner;
+        this.consumer = container.proxy.consumer();
         this.parent = container.parent;
         this.child = container.child;
         ApplicationContext context = child.getApplicationEventPublisher() instanceof ApplicationContext it ? it : null;
@@ -113,18 +116,17 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
                 outage,
                 planner.sizer(plan),
                 ticker.nanos());
-        Lookups<K, V> lookups = new Lookups<>(clients::newLookupConsumer);
-        RecordReader<K, V> reader = new RecordReader<>(lookups::fetch);
+        Lookups<K, V> lookups = new Lookups<>(this::newLookupConsumer);
+        this.reader = new RecordReader<>(lookups::fetch);
         this.workers = new Workers<>(scheduler, reader, lookups, this, ticker);
         if (clients.whyNoBytes() == null) {
             clients.fetchBytesFor(reader);
         }
-        this.idleEvents = new IdleEvents(parent, child, container.proxy.consumer(), ticker);
+        this.idleEvents = new IdleEvents(parent, child, consumer, ticker);
     }
 
-    @Override
-    public Consumer<K, V> newLookupConsumer() {
-        return clients.newLookupConsumer();
+    private Consumer<K, V> newLookupConsumer() {
+        return clients.newLookupConsumer(reader);
     }
 
     @Override
@@ -183,6 +185,11 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     @Override
     public void requireRecoverer() {
         RecordsGivenUp.requireRecoverer(child, profile);
+    }
+
+    @Override
+    public @Nullable Consumer<K, V> consumerOfThisThread() {
+        return Thread.currentThread() == consumerThread ? consumer : null;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.workers.pump;
 
+import io.github.kafkawatchdog.internal.offsets.SeeksAtAssignment;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
 import io.github.kafkawatchdog.internal.workers.schedule.Scheduler;
@@ -28,6 +29,8 @@ public final class Assignment<K, V> {
     private static final Duration LOOK_UP_TIMEOUT = Duration.ofSeconds(2);
 
     public volatile Set<TopicPartition> assigned = Set.of();
+
+    final SeeksAtAssignment seeks = new SeeksAtAssignment();
 
     private final PumpClient<K, V> client;
     private final SharedScheduler<K, V> shared;
@@ -69,6 +72,7 @@ public final class Assignment<K, V> {
             refused.remove(id);
             lost.remove(id);
         }
+        seeks.forget(partitions);
         shared.update(scheduler -> {
             scheduler.buffer.partitions(partitions).forEach(scheduler::remove);
             publish(scheduler);
@@ -137,6 +141,7 @@ public final class Assignment<K, V> {
                     OffsetAndMetadata committed = commits.get(partition.id);
                     if (committed != null) {
                         partition.offsets.inherit(committed);
+                        seeks.inherit(partition.id, committed);
                     }
                 }));
         awaitingCommittedOffset.clear();

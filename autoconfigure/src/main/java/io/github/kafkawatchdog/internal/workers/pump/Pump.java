@@ -100,7 +100,7 @@ public final class Pump<K, V> {
             throw error;
         }
         lastPollThrew = false;
-        seeks.setAtAssignment(false);
+
         assignment.roundBegins();
         shared.update(scheduler -> scheduler.seeks.makeRequested());
         shared.pump.roundBegins();
@@ -129,6 +129,7 @@ public final class Pump<K, V> {
             return records;
         } catch (KafkaException e) {
             lastPollThrew = !(e instanceof WakeupException);
+            assignment.seeks.pollFailed(e);
             throw e;
         } catch (RuntimeException e) {
             assignment.refetchLastPoll();
@@ -212,6 +213,7 @@ public final class Pump<K, V> {
 
     /** Keys are read outside the lock, since that can run the application's code. */
     private void add(TopicPartition id, List<ConsumerRecord<K, V>> records) {
+        assignment.seeks.fetched(id);
         Order order = shared.read(Scheduler::order);
         List<Task<K, V>> tasks = new ArrayList<>(records.size());
         for (ConsumerRecord<K, V> record : records) {

@@ -59,7 +59,7 @@ public final class PumpConsumer<K, V> {
             case "unsubscribe", "close" -> leave(method, args);
             default -> {
                 Object answer = ask(method, args, pump.client::call);
-                pump.seeks.answered(method.getName(), args, answer);
+                pump.assignment.seeks.answered(method.getName(), answer, host::isContainersOwnCall);
                 return answer;
             }
         }

@@ -3,7 +3,6 @@ package io.github.kafkawatchdog.internal.workers.pump;
 import io.github.kafkawatchdog.internal.workers.schedule.Worker;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -34,9 +33,6 @@ public interface PumpHost<K, V> {
 
     /** How many threads are waiting for a connection of the application's pools. */
     int waitingForConnections();
-
-    /** Makes a consumer with the container's settings that never joins the group. Any thread may ask. */
-    Consumer<K, V> newLookupConsumer();
 
     void startWorker(Worker<K, V> worker);
 

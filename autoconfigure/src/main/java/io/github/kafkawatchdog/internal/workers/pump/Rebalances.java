@@ -52,7 +52,7 @@ public final class Rebalances<K, V> {
         contact.rebalanced(ticker.nanos());
         assignment.add(partitions);
         followClientIfInDoubt();
-        pump.seeks.setAtAssignment(true);
+
         try {
             callback.run();
             assignment.readCommits();

@@ -76,6 +76,11 @@ public final class RecordReader<K, V> {
                 && deserializer != ListDeserializer.class;
     }
 
+    /** Lets another client use one of this consumer's deserializers, in turn with workers. It is not configured or closed there. */
+    public <T> Deserializer<T> lend(Deserializer<T> deserializer) {
+        return new LentDeserializer<>(deserializer, lock);
+    }
+
     void fetched(Map<TopicPartition, List<ConsumerRecord<K, V>>> records) {
         lastFetch = records;
     }
