@@ -24,6 +24,8 @@ final class Downstream implements Handler {
     private final CompletableFuture<Long> began = new CompletableFuture<>();
     private final CompletableFuture<Long> finished = new CompletableFuture<>();
     private volatile boolean stopped;
+    private volatile long firstFifthAt;
+    private volatile long lastFifthAt;
 
     /** Expects so many records, each at a lower offset than that. */
     Downstream(int partitions, int expected) {
@@ -57,7 +59,12 @@ final class Downstream implements Handler {
     void count(ConsumerRecord<?, ?> record) {
         if (!done[record.partition()][(int) record.offset()]) {
             done[record.partition()][(int) record.offset()] = true;
-            if (handled.incrementAndGet() == expected) {
+            int count = handled.incrementAndGet();
+            if (count == expected / 5) {
+                firstFifthAt = System.nanoTime();
+            } else if (count == expected / 5 * 4) {
+                lastFifthAt = System.nanoTime();
+            } else if (count == expected) {
                 finished.complete(System.nanoTime());
             }
         }
@@ -88,6 +95,11 @@ final class Downstream implements Handler {
                 .join();
         stop();
         return handled() * 1e9 / ((end != null ? end : System.nanoTime()) - start);
+    }
+
+    /** Records a second without the first and the last fifth of them, or NaN if the run ended before that. */
+    double steadyRate() {
+        return lastFifthAt != 0 ? expected / 5 * 3 * 1e9 / (lastFifthAt - firstFifthAt) : Double.NaN;
     }
 
     /** From now on records cost nothing and do not count, so that members close at once. */

@@ -14,10 +14,11 @@ record Drain(Duration limit) implements Trial<Drain.Result> {
 
     /**
      * @param rate records a second, from the start of the first call to the end of the last
+     * @param steadyRate the same while all threads are started and busy
      * @param startSeconds from asking for the member to its first call
      * @param threads the platform threads that the member added to its JVM, if it ran alone
      */
-    record Result(double rate, double startSeconds, int threads) implements Serializable {}
+    record Result(double rate, double steadyRate, double startSeconds, int threads) implements Serializable {}
 
     @Override
     public Result run(Library library, Seat seat) {
@@ -32,7 +33,7 @@ record Drain(Duration limit) implements Trial<Drain.Result> {
             long added = Arrays.stream(threads.getAllThreadIds())
                     .filter(id -> id > newest)
                     .count();
-            return new Result(rate, (downstream.awaitFirst() - start) / 1e9, (int) added);
+            return new Result(rate, downstream.steadyRate(), (downstream.awaitFirst() - start) / 1e9, (int) added);
         }
     }
 }

@@ -85,6 +85,17 @@ record Match(String name, Contender workers, List<Contender> peers) {
                 "Workers / Parallel Consumer");
     }
 
+    static void steadyTable(Report report) {
+        report.table("Without the first and last fifth", "Workers, of workers over cost", "Parallel Consumer");
+    }
+
+    void steadyRow(Report report, Rounds<Drain.Result> rounds, double ideal) {
+        report.row(
+                name,
+                rounds.of(workers, it -> it.steadyRate() / ideal),
+                rounds.of(peer(), it -> it.steadyRate() / ideal));
+    }
+
     void row(Report report, Rounds<Drain.Result> rounds, Spread ofBase) {
         report.row(
                 name,

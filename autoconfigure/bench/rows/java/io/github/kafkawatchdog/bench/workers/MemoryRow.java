@@ -24,6 +24,12 @@ public final class MemoryRow {
 
     private record Shape(String name, Load load, String compression, UnaryOperator<Seat> seat) {}
 
+    private static final Shape OUTAGE = new Shape(
+            "1 KB records, and every call fails; workers have `outage`",
+            Load.of(3, 50_000).sized(1000).costing(20),
+            "none",
+            seat -> seat);
+
     private static final List<Shape> SHAPES = List.of(
             new Shape(
                     "50 KB records, zstd, 24 partitions of one key each",
@@ -47,20 +53,32 @@ public final class MemoryRow {
         Service workers = bench.workers(WORKERS);
         Report report = bench.report();
         report.table("", "Backlog", "Stock, MB", "32 workers, MB", "Difference");
-        for (Shape shape : SHAPES) {
-            for (int times : new int[] {1, 10}) {
-                Load load = shape.load().times(times);
-                Seat seat = shape.seat()
-                        .apply(new Seat(bench.cluster().fill(load, Map.of("compression.type", shape.compression()))));
-                double stock = new Contender("Stock", bench.stock(), seat).run(MemoryRow::mostMegabytes);
-                double own = new Contender("Workers", workers, seat).run(MemoryRow::mostMegabytes);
-                report.row(shape.name(), load.records(), stock, own, own - stock);
-                report.goal(
-                        shape.name() + ", " + Report.text(load.records()) + ": within 64 MB of stock",
-                        own - stock,
-                        own - stock <= 64);
-            }
+        SHAPES.forEach(shape -> rows(bench, shape, bench.stock(), workers));
+        Map<String, Object> waiting = Map.of("kafka.watchdog.workers", WORKERS, "kafka.watchdog.outage", "1m");
+        rows(bench, OUTAGE, failing(bench.stock()), failing(new Service(Service.Mode.PROTECT, waiting)));
+    }
+
+    private static void rows(Bench bench, Shape shape, Library withoutWorkers, Library workers) {
+        for (int times : new int[] {1, 10}) {
+            Load load = shape.load().times(times);
+            Seat seat = shape.seat()
+                    .apply(new Seat(bench.cluster().fill(load, Map.of("compression.type", shape.compression()))));
+            double stock = new Contender("Stock", withoutWorkers, seat).run(MemoryRow::mostMegabytes);
+            double own = new Contender("Workers", workers, seat).run(MemoryRow::mostMegabytes);
+            bench.report().row(shape.name(), load.records(), stock, own, own - stock);
+            bench.report()
+                    .goal(
+                            shape.name() + ", " + Report.text(load.records()) + ": within 64 MB of stock",
+                            own - stock,
+                            own - stock <= 64);
         }
+    }
+
+    private static Library failing(Service service) {
+        return (seat, handler) -> service.join(seat, record -> {
+            handler.handle(record);
+            throw new IllegalStateException("The downstream is away");
+        });
     }
 
     private static Double mostMegabytes(Library library, Seat seat) {

@@ -9,6 +9,7 @@ import io.github.kafkawatchdog.bench.rig.Seat;
 import io.github.kafkawatchdog.bench.rig.Service;
 import io.github.kafkawatchdog.bench.rig.Spread;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -32,6 +33,7 @@ public final class ThroughputRows {
         Drain drain = new Drain(Duration.ofSeconds(4));
         Report report = bench.report();
         Match.table(report, "workers over cost");
+        List<Runnable> steadyRows = new ArrayList<>();
         for (int workers : WORKERS) {
             double ideal = workers * CALLS_A_SECOND;
             Seat seat = bench.seat(Load.of(3, (int) (2.5 * ideal)).costing(COST));
@@ -45,9 +47,12 @@ public final class ThroughputRows {
             Rounds<Drain.Result> rounds = rounds(3, alone, drain, match.contenders());
             Spread ofIdeal = rounds.of(match.workers(), it -> it.rate() / ideal);
             match.row(report, rounds, ofIdeal);
+            steadyRows.add(() -> match.steadyRow(report, rounds, ideal));
             report.atLeast(match.name() + ": 0.95 of workers over cost", ofIdeal, 0.95);
             report.atLeast(match.name() + ": at least Parallel Consumer's speed", match.ofPeer(rounds), 1);
         }
+        Match.steadyTable(report);
+        steadyRows.forEach(Runnable::run);
     }
 
     private static Rounds<Drain.Result> rounds(int count, boolean alone, Drain drain, List<Contender> contenders) {

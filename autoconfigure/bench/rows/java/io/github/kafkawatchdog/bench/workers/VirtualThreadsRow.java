@@ -36,9 +36,12 @@ public final class VirtualThreadsRow {
                 .get(1);
 
         Report report = bench.report();
-        Spread ofIdeal = rounds.of(match.workers(), it -> it.rate() / (WORKERS * 1000.0 / COST));
+        double ideal = WORKERS * 1000.0 / COST;
+        Spread ofIdeal = rounds.of(match.workers(), it -> it.rate() / ideal);
         Match.table(report, "workers over cost");
         match.row(report, rounds, ofIdeal);
+        Match.steadyTable(report);
+        match.steadyRow(report, rounds, ideal);
         int threads = (int) rounds.of(match.workers(), Drain.Result::threads).median();
         report.table("", "Seconds to the first call", "Platform threads added");
         report.row("1,000 workers, the JVM's first listener", cold.startSeconds(), cold.threads());
