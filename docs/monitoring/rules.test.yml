@@ -171,10 +171,10 @@ tests:
   - name: one record in ten given up is a warning, and one bad record on a quiet topic is not
     interval: 1m
     input_series:
-      - {series: 'kafka_watchdog_workers_given_up_records_total{group="orders"}', values: '0+60x20'}
-      - {series: 'kafka_watchdog_workers_finished_records_total{group="orders"}', values: '0+600x20'}
-      - {series: 'kafka_watchdog_workers_given_up_records_total{group="quiet"}', values: '0x4 1x15'}
-      - {series: 'kafka_watchdog_workers_finished_records_total{group="quiet"}', values: '0x4 1x15'}
+      - {series: 'kafka_watchdog_given_up_records_total{group="orders"}', values: '0+60x20'}
+      - {series: 'kafka_watchdog_finished_records_total{group="orders"}', values: '0+600x20'}
+      - {series: 'kafka_watchdog_given_up_records_total{group="quiet"}', values: '0x4 1x15'}
+      - {series: 'kafka_watchdog_finished_records_total{group="quiet"}', values: '0x4 1x15'}
     promql_expr_test:
       - {eval_time: 20m, expr: 'count_over_time(ALERTS{group="quiet", alertstate="firing"}[1h])'}
     alert_rule_test:

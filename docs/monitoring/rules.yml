@@ -82,8 +82,8 @@ groups:
       # `for` is longer than the range, so that one bad record on a quiet topic is no alert.
       - alert: KafkaWatchdogRecordsGivenUp
         expr: >-
-          100 * sum by (application, group) (rate(kafka_watchdog_workers_given_up_records_total[5m]))
-          / sum by (application, group) (rate(kafka_watchdog_workers_finished_records_total[5m])) > 1
+          100 * sum by (application, group) (rate(kafka_watchdog_given_up_records_total[5m]))
+          / sum by (application, group) (rate(kafka_watchdog_finished_records_total[5m])) > 1
         for: 6m
         labels:
           severity: warning

@@ -9,6 +9,7 @@ import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
 import io.github.kafkawatchdog.internal.registry.ConsumerRegistry;
 import io.github.kafkawatchdog.internal.registry.Meters;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
+import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
 import io.github.kafkawatchdog.internal.settings.SettingsByListener;
 import io.github.kafkawatchdog.internal.support.Calls;
@@ -85,8 +86,19 @@ class ReferenceTest {
                     Calls.consumerProxy(
                             (proxy, method, args) -> method.getName().equals("metrics") ? Map.of() : Set.of()),
                     Map::of);
+            Owner listenerMethod = new Owner() {
+                @Override
+                public String listener() {
+                    return "orders";
+                }
+
+                @Override
+                public boolean reportsFailedCalls() {
+                    return true;
+                }
+            };
             consumers.bind(
-                    ConsumerProxy.behind(consumer::metrics).proxy(), () -> "orders", ClientSettings.from(Map.of()));
+                    ConsumerProxy.behind(consumer::metrics).proxy(), listenerMethod, ClientSettings.from(Map.of()));
 
             // Micrometer adds a maximum to each timer.
             List<String> shown = all("^# TYPE (\\w+(?<!_seconds_max) \\w+)", registry.scrape());

@@ -62,6 +62,7 @@ public record ConsumerReport(
      * @param calls the calls of the listener
      * @param finishedAheadOfCommit records that are finished, but lie beyond one that is not. Only a consumer that the
      *     watchdog protects knows not to repeat them.
+     * @param outcomes what has become of its records; null for a listener whose failed calls the watchdog cannot see
      * @param workers its workers, if it has any
      */
     public record Work(
@@ -75,7 +76,17 @@ public record ConsumerReport(
             Lag lag,
             Calls calls,
             long finishedAheadOfCommit,
+            @Nullable Outcomes outcomes,
             @Nullable Workers workers) {}
+
+    /**
+     * What has become of the records since the consumer started.
+     *
+     * @param finished records that are done with, those given up included
+     * @param retries how often a record has been handed to the listener again
+     * @param givenUp records that failed, and that the error handler has recovered or skipped
+     */
+    public record Outcomes(long finished, long retries, long givenUp) {}
 
     /**
      * The calls of the listener. Each list has the 100 oldest at most, the oldest first.
@@ -122,9 +133,6 @@ public record ConsumerReport(
      *     max-workers}, {@code dependency}, {@code connection-pool}, {@code rate} or {@code outage}
      * @param busy how many are in a call
      * @param waiting records that are fetched, and wait for a worker or for their key
-     * @param finished records finished since the start
-     * @param retries how often a record has been handed to the listener again since the start
-     * @param givenUp records that the error handler has recovered or skipped since the start
      * @param finishedAheadOfCommit records that are finished, but lie beyond one that is not
      * @param blocked the partitions that are not fetched, though none of their records is ready for a worker
      */
@@ -136,9 +144,7 @@ public record ConsumerReport(
             String heldBy,
             int busy,
             int waiting,
-            long finished,
-            long retries,
-            long givenUp,
+
             long finishedAheadOfCommit,
             List<Blocked> blocked) {
 

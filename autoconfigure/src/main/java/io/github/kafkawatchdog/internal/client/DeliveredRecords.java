@@ -1,6 +1,8 @@
 package io.github.kafkawatchdog.internal.client;
 
 import io.github.kafkawatchdog.report.InHand;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** The records that one poll gave the application. Another thread may read this, and may see it a record late. */
@@ -18,6 +20,9 @@ public interface DeliveredRecords {
     boolean isFirstOfItsPoll();
 
     void forEachRange(RangeConsumer action);
+
+    /** Unlike the application's reading, this starts no span of a tracer, and does not count as delivery. */
+    void forEachRecord(Consumer<ConsumerRecord<?, ?>> action);
 
     /** Returns the record last yielded or, if one call has them all, the first. */
     InHand inHand(boolean oneCall);

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.container.workers.FailedCalls;
 import io.github.kafkawatchdog.internal.monitor.ConsumerMonitor;
 import io.github.kafkawatchdog.internal.monitor.Death;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
@@ -86,6 +87,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent>, O
                 FaultGuard.run(binding.proxy::stopWorkers);
             }
         } else if (event instanceof ConsumerStoppedEvent stopped) {
+            FailedCalls.reportTo(null);
             FaultGuard.run(() -> stopped(stopped.getReason()));
             FaultGuard.run(
                     () -> unwatchedContainers.forgetIfStopped(event.getContainer(MessageListenerContainer.class)));
@@ -138,6 +140,7 @@ public final class ContainerBinder implements ApplicationListener<KafkaEvent>, O
         if (monitor == null) {
             leaveAlone(parent, UnwatchedContainers.DISABLED);
         } else {
+            FailedCalls.reportTo(monitor.outcomes());
             started(new Binding(
                     slot, child, proxy, monitor, inventory.containers().contains(parent)));
         }

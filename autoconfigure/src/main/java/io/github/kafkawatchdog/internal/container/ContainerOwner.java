@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.container;
 
+import io.github.kafkawatchdog.internal.container.workers.FailedCalls;
 import io.github.kafkawatchdog.internal.container.workers.RecordsGivenUp;
 import io.github.kafkawatchdog.internal.container.workers.WorkerPool;
 import io.github.kafkawatchdog.internal.proxy.ConsumerProxy;
@@ -17,11 +18,13 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.kafka.support.KafkaUtils;
 
 /** The container that runs one consumer. A concurrent container has one such child for each. */
 final class ContainerOwner implements WorkersOwner {
@@ -121,6 +124,23 @@ final class ContainerOwner implements WorkersOwner {
     @Override
     public void giveUp(TopicPartition partition, long offset) {
         RecordsGivenUp.add(child, consumerThread, partition, offset);
+    }
+
+    @Override
+    public boolean reportsFailedCalls() {
+        return FailedCalls.areSeen(child);
+    }
+
+    /** A batch listener gets such a record, and decides for itself. */
+    @Override
+    public boolean isUnreadable(ConsumerRecord<?, ?> record) {
+        return !traits.batchListener()
+                && (isUnreadable(record.value(), record, KafkaUtils.VALUE_DESERIALIZER_EXCEPTION_HEADER)
+                        || isUnreadable(record.key(), record, KafkaUtils.KEY_DESERIALIZER_EXCEPTION_HEADER));
+    }
+
+    private static boolean isUnreadable(@Nullable Object part, ConsumerRecord<?, ?> record, String header) {
+        return part == null && record.headers().lastHeader(header) != null;
     }
 
     @Override

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -173,6 +174,15 @@ abstract sealed class Batch<K, V> extends ConsumerRecords<K, V> implements Deliv
             if (to > part.from) {
                 PartitionRecords<K, V> source = part.source;
                 action.accept(source.partition, source.offsetAt(part.from), source.offsetAt(to - 1) + 1);
+            }
+        }
+    }
+
+    @Override
+    public final void forEachRecord(Consumer<ConsumerRecord<?, ?>> action) {
+        for (Part<K, V> part : parts) {
+            for (int index = part.from; index < part.to; index++) {
+                action.accept(part.source.records.get(index));
             }
         }
     }

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -92,6 +93,16 @@ final class ObservedBatch<K, V> extends ConsumerRecords<K, V> implements Deliver
                         partition,
                         records.get(0).offset(),
                         records.get(records.size() - 1).offset() + 1);
+            }
+        }
+    }
+
+    @Override
+    public void forEachRecord(Consumer<ConsumerRecord<?, ?>> action) {
+        for (TopicPartition partition : partitions()) {
+            List<ConsumerRecord<K, V>> records = records(partition);
+            for (int index = 0; index < records.size(); index++) {
+                action.accept(records.get(index));
             }
         }
     }

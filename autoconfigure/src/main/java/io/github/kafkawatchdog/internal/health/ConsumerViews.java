@@ -21,6 +21,7 @@ final class ConsumerViews {
     /** For the endpoint. */
     static Map<String, Object> full(ConsumerReport report) {
         ConsumerReport.Work work = report.work();
+        ConsumerReport.Outcomes outcomes = work.outcomes();
         return briefView(report)
                 .millis("maxGapMs", report.gap().max())
                 .label("phase", work.phase())
@@ -45,6 +46,8 @@ final class ConsumerViews {
                                         .toList()
                                 : null)
                 .with("finishedAheadOfCommit", work.finishedAheadOfCommit())
+                .with("retries", outcomes != null ? outcomes.retries() : null)
+                .with("givenUp", outcomes != null ? outcomes.givenUp() : null)
                 .with("workers", workers(work.workers()))
                 .with("coordinator", coordinator(report.group()))
                 .with("commits", commits(report.commits()))
@@ -101,8 +104,6 @@ final class ConsumerViews {
                 .with("heldBy", workers.heldBy())
                 .with("busy", workers.busy())
                 .with("waitingRecords", workers.waiting())
-                .with("retries", workers.retries())
-                .with("givenUp", workers.givenUp())
                 .with("finishedAheadOfCommit", workers.finishedAheadOfCommit())
                 .with("blockedPartitions", workers.blockedPartitions())
                 .with(

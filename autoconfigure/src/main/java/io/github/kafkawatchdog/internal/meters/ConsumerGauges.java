@@ -82,7 +82,7 @@ final class ConsumerGauges {
                             gauge(
                                     "backlog.records",
                                     "Records that are not finished, whether fetched or still on the broker",
-                                    it -> orNaN(it.backlog())),
+                                    it -> orNaN(it.backlog(), Long::doubleValue)),
                             time(
                                     "backlog.drain.time",
                                     "How long the backlog will last at the present rates",
@@ -112,19 +112,16 @@ final class ConsumerGauges {
             workers(
                     "workers.blocked.partitions",
                     "Partitions that are not fetched, though none of their records is ready for a worker",
-                    ConsumerReport.Workers::blockedPartitions),
-            counter(
-                    "workers.finished.records",
-                    "Records that workers have finished",
-                    ofWorkers(ConsumerReport.Workers::finished)),
-            counter(
-                    "workers.retries",
-                    "Records handed to the listener again",
-                    ofWorkers(ConsumerReport.Workers::retries)),
-            counter(
-                    "workers.given.up.records",
+                    ConsumerReport.Workers::blockedPartitions));
+
+    /** Only a consumer whose failed calls are seen has these. */
+    static final List<Definition> OUTCOMES = List.of(
+            outcome("finished.records", "Finished records, those given up included", ConsumerReport.Outcomes::finished),
+            outcome("retries", "Records handed to the listener again", ConsumerReport.Outcomes::retries),
+            outcome(
+                    "given.up.records",
                     "Records that the error handler recovered or skipped",
-                    ofWorkers(ConsumerReport.Workers::givenUp)));
+                    ConsumerReport.Outcomes::givenUp));
 
     private ConsumerGauges() {}
 
@@ -136,8 +133,10 @@ final class ConsumerGauges {
         return new Definition(PREFIX + name, description, Tags.empty(), Kind.TIME, nanos);
     }
 
-    private static Definition counter(String name, String description, ToDoubleFunction<Readings> total) {
-        return new Definition(PREFIX + name, description, Tags.empty(), Kind.COUNTER, total);
+    private static Definition outcome(
+            String name, String description, ToDoubleFunction<ConsumerReport.Outcomes> total) {
+        return new Definition(
+                PREFIX + name, description, Tags.empty(), Kind.COUNTER, it -> orNaN(it.outcomes(), total));
     }
 
     private static Definition problem(Problem problem) {
@@ -150,18 +149,11 @@ final class ConsumerGauges {
     }
 
     private static Definition workers(String name, String description, ToDoubleFunction<ConsumerReport.Workers> value) {
-        return gauge(name, description, ofWorkers(value));
+        return gauge(name, description, it -> orNaN(it.workers(), value));
     }
 
-    private static ToDoubleFunction<Readings> ofWorkers(ToDoubleFunction<ConsumerReport.Workers> value) {
-        return it -> {
-            ConsumerReport.Workers workers = it.workers();
-            return workers != null ? value.applyAsDouble(workers) : Double.NaN;
-        };
-    }
-
-    private static double orNaN(@Nullable Long value) {
-        return value != null ? value.doubleValue() : Double.NaN;
+    private static <T> double orNaN(@Nullable T source, ToDoubleFunction<T> value) {
+        return source != null ? value.applyAsDouble(source) : Double.NaN;
     }
 
     private static double nanos(@Nullable Duration time) {

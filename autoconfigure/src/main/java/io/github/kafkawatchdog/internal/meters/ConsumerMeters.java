@@ -66,6 +66,9 @@ final class ConsumerMeters implements ConsumerMetricsRecorder {
         Plan plan = monitor.plan();
         Readings readings = monitor.readings();
         ConsumerGauges.ALL.forEach(gauge -> meters.add(gauge.register(registry, tags, readings)));
+        if (readings.outcomes() != null) {
+            ConsumerGauges.OUTCOMES.forEach(gauge -> meters.add(gauge.register(registry, tags, readings)));
+        }
         if (readings.workers() != null) {
             ConsumerGauges.WORKERS.forEach(gauge -> meters.add(gauge.register(registry, tags, readings)));
         }

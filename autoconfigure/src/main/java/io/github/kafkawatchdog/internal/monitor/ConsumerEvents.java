@@ -81,7 +81,7 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void assignedByHand(Set<TopicPartition> partitions) {
-        monitor.givenUp(monitor.membership.report(ticker.nanos()).assignment().stream()
+        monitor.forget(monitor.membership.report(ticker.nanos()).assignment().stream()
                 .filter(it -> !partitions.contains(it))
                 .toList());
         monitor.resets.assigned(partitions);
@@ -107,6 +107,9 @@ final class ConsumerEvents implements ConsumerObserver {
         if (monitor.progress.hasPauses()) {
             monitor.progress.stillPaused(client.paused());
         }
+        if (monitor.outcomes != null) {
+            monitor.outcomes.aboutToPoll(client);
+        }
         // A query delays the poll, so it is put off if that could be what gets the consumer evicted.
         long spare = interval - lastGap.unpolled();
         boolean hasRoom = spare > 3 * queryTimeout.toNanos();
@@ -129,7 +132,7 @@ final class ConsumerEvents implements ConsumerObserver {
         if (batch != null) {
             batch.forEachRange(advanced);
             monitor.lag.batchEnded(batch, lastGap.work());
-            monitor.work().batchEnded(count, lastGap.work(), held == 0);
+            monitor.work().batchEnded(batch, lastGap.work(), held == 0);
         }
         monitor.batch = null;
         sought.clear();
@@ -187,6 +190,9 @@ final class ConsumerEvents implements ConsumerObserver {
     public void sought(TopicPartition partition, long offset) {
         if (sought.isEmpty()) {
             monitor.work().sought(partition, offset, ticker.nanos());
+        }
+        if (monitor.outcomes != null) {
+            monitor.outcomes.sought(partition, offset);
         }
         sought.add(partition);
         monitor.resets.sought(partition, offset);
@@ -278,7 +284,7 @@ final class ConsumerEvents implements ConsumerObserver {
         if (change != Change.ASSIGNED) {
             // Their batch may end only after this, when the callback comes from inside a commit or a close.
             sought.addAll(monitor.batch != null ? partitions : List.of());
-            monitor.givenUp(partitions);
+            monitor.forget(partitions);
         }
     }
 

@@ -52,6 +52,7 @@ public final class ConsumerMonitor {
     final HangDetector hangs;
     final @Nullable TransactionTimer transactions;
     final Progress progress;
+    final @Nullable RecordOutcomes outcomes;
     final Diagnosis diagnosis;
 
     /** The batch that is out. */
@@ -103,6 +104,7 @@ public final class ConsumerMonitor {
         Duration transaction = plan.traits().transactionTimeout();
         this.transactions = transaction != null ? new TransactionTimer(transaction, pace.warnShare()) : null;
         this.progress = new Progress(plan.settings().window().dividedBy(2));
+        this.outcomes = !plan.hasWorkers() && owner.reportsFailedCalls() ? new RecordOutcomes(this, owner) : null;
         this.readings = new Readings(this);
         this.membership = new Membership(id, plan.client(), metrics, witness(), outbox, now);
         this.observer = new ConsumerEvents(this);
@@ -136,6 +138,11 @@ public final class ConsumerMonitor {
 
     public ConsumerObserver observer() {
         return observer;
+    }
+
+    /** Null under workers, which count their own, and if the owner does not report failed calls. */
+    public @Nullable RecordOutcomes outcomes() {
+        return outcomes;
     }
 
     /** Call it before the consumer's first poll, and before anything reads this monitor. */
@@ -203,9 +210,12 @@ public final class ConsumerMonitor {
         return progress.isPausedForNack(partition) || owner.isPauseRequested(partition);
     }
 
-    void givenUp(Collection<TopicPartition> partitions) {
+    void forget(Collection<TopicPartition> partitions) {
         progress.forget(partitions);
         resets.forget(partitions);
+        if (outcomes != null) {
+            outcomes.forget(partitions);
+        }
     }
 
     public boolean isDead() {
@@ -239,7 +249,7 @@ public final class ConsumerMonitor {
         long now = ticker.nanos();
         batch = null;
         workload.polled(false, 0);
-        givenUp(membership.lastAssignment());
+        forget(membership.lastAssignment());
         Departure departure = membership.left(uncommitted, now);
         if (departure != null) {
             leftAt = now;

@@ -35,7 +35,11 @@ final class OneThreadMonitor implements WorkMonitor {
     }
 
     @Override
-    public void batchEnded(int records, long work, boolean lastOfItsPoll) {
+    public void batchEnded(DeliveredRecords batch, long work, boolean lastOfItsPoll) {
+        int records = batch.size();
+        if (monitor.outcomes != null) {
+            monitor.outcomes.batchEnded(batch);
+        }
         lastTimestamp = timestamp();
         monitor.lag.cost.worked(records, work);
         if (records > 0 && monitor.membership.isSubscribed()) {
@@ -140,6 +144,11 @@ final class OneThreadMonitor implements WorkMonitor {
     @Override
     public long finishedAheadOfCommit() {
         return consumer.remembered();
+    }
+
+    @Override
+    public ConsumerReport.@Nullable Outcomes outcomes() {
+        return monitor.outcomes != null ? monitor.outcomes.report() : null;
     }
 
     @Override

@@ -85,6 +85,11 @@ public final class Readings {
         return workers != null ? workers.report() : null;
     }
 
+    /** Null for a listener whose failed calls are not seen. */
+    public ConsumerReport.@Nullable Outcomes outcomes() {
+        return monitor.work().outcomes();
+    }
+
     public Phase phase() {
         return monitor.work().phase(now());
     }
@@ -230,6 +235,7 @@ public final class Readings {
                 lag(),
                 work.calls(now),
                 work.finishedAheadOfCommit(),
+                outcomes(),
                 workers());
     }
 

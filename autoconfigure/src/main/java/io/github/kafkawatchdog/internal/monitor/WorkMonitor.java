@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.monitor;
 
 import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
+import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.report.ConsumerReport;
 import io.github.kafkawatchdog.report.Dispatch;
@@ -24,7 +25,7 @@ interface WorkMonitor {
     }
 
     /** On the polling thread: the records of its last poll took so long. */
-    default void batchEnded(int records, long work, boolean lastOfItsPoll) {}
+    default void batchEnded(DeliveredRecords batch, long work, boolean lastOfItsPoll) {}
 
     /** On the polling thread: the first seek since its last poll. */
     default void sought(TopicPartition partition, long offset, long now) {}
@@ -69,6 +70,9 @@ interface WorkMonitor {
     long uncommitted();
 
     long finishedAheadOfCommit();
+
+    /** Null if failed calls are not seen. */
+    ConsumerReport.@Nullable Outcomes outcomes();
 
     /** The limit of the call in progress. */
     long limit(long now);

@@ -183,6 +183,12 @@ final class WorkersMonitor implements WorkMonitor {
     }
 
     @Override
+    public ConsumerReport.Outcomes outcomes() {
+        WorkersView.Totals totals = state.view().totals();
+        return new ConsumerReport.Outcomes(totals.finished(), totals.retries(), totals.givenUp());
+    }
+
+    @Override
     public long limit(long now) {
         return callLimit;
     }

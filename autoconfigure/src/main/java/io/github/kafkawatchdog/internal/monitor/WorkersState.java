@@ -87,9 +87,6 @@ public record WorkersState(WorkersView.Snapshot view, WorkersView.@Nullable Outa
                 Formats.label(limit.heldBy()),
                 view.calls().size(),
                 view.waiting(),
-                view.totals().finished(),
-                view.totals().retries(),
-                view.totals().givenUp(),
                 view.commitTrail(),
                 blocked.stream()
                         .map(it -> new ConsumerReport.Blocked(

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.settings;
 
 import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** The code that polls a consumer. The defaults are those of a hand-written loop. */
@@ -40,6 +41,16 @@ public interface Owner {
     /** Has a record that its own thread is retrying go to the recoverer, or throws the reason why it cannot. */
     default void giveUp(TopicPartition partition, long offset) {
         throw new IllegalArgumentException("A hand-written poll loop has no recoverer.");
+    }
+
+    /** Whether monitoring is told of each call of its listener that fails on its own thread. */
+    default boolean reportsFailedCalls() {
+        return false;
+    }
+
+    /** Whether it fails this record without a call of its listener, because it could not be deserialized. */
+    default boolean isUnreadable(ConsumerRecord<?, ?> record) {
+        return false;
     }
 
     /** Whether it commits the position of a newly assigned partition that has no offset yet. */

@@ -236,7 +236,25 @@ class WorkersHealthTest implements ConsumerMonitor.Registry {
         ConsumerReport.Workers shown = report().work().workers();
         assertThat(List.of(shown.count(), shown.busy(), shown.waiting(), shown.blockedPartitions()))
                 .containsOnly(0);
-        assertThat(shown.finished()).isEqualTo(100);
+        assertThat(report().work().outcomes().finished()).isEqualTo(100);
+    }
+
+    @Test
+    void aProblemThatEndsWithAnUnsubscribeIsNoRecovery() {
+        start(null, Map.of());
+        standBehindACall(Bound.METADATA, Duration.ofMillis(20));
+        pass(1);
+        pass(31);
+        only(Problem.STALLED);
+        events.clear();
+
+        monitor.observer().leaving();
+        workers.bound = Bound.NONE;
+        monitor.observer().left(false);
+        pass(1);
+
+        assertThat(report().findings()).isEmpty();
+        assertThat(events).isEmpty();
     }
 
     @Test

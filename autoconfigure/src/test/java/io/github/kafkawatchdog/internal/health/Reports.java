@@ -38,6 +38,7 @@ public final class Reports {
                 lag,
                 new ConsumerReport.Calls(List.of(), List.of()),
                 finishedAhead,
+                null,
                 null);
     }
 

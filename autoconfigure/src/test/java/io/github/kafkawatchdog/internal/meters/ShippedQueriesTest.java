@@ -99,7 +99,8 @@ class ShippedQueriesTest {
                 Map::of);
         ConsumerMonitor monitor = consumers.bind(
                 ConsumerProxy.behind(consumer::metrics).proxy(), () -> "orders", ClientSettings.from(Map.of()));
-        ConsumerGauges.WORKERS.forEach(gauge -> gauge.register(registry, Tags.empty(), monitor.readings()));
+        Stream.concat(ConsumerGauges.WORKERS.stream(), ConsumerGauges.OUTCOMES.stream())
+                .forEach(gauge -> gauge.register(registry, Tags.empty(), monitor.readings()));
         return consumers;
     }
 

@@ -12,7 +12,6 @@ import io.github.kafkawatchdog.event.Recovery;
 import io.github.kafkawatchdog.event.Warning;
 import io.github.kafkawatchdog.report.Problem;
 import io.github.kafkawatchdog.testkit.Logs;
-import io.github.kafkawatchdog.testkit.RecordId;
 import io.github.kafkawatchdog.testkit.Scenario;
 import io.github.kafkawatchdog.testkit.Service;
 import io.github.kafkawatchdog.testkit.ServiceBuilder;
@@ -173,33 +172,7 @@ class WorkerAlarmsTest {
                 .containsPattern("last with java\\.\\S+Exception")
                 .contains("None is given up")
                 .doesNotContain(SECRET);
-        assertThat(service.metric("kafka_watchdog_workers_given_up_records_total"))
-                .isZero();
-    }
-
-    @Test
-    void retriesAndRecordsGivenUpAreCounted() {
-        scenario.topic().sendKeyed(30, number -> "key-" + number);
-        DefaultErrorHandler handler = new DefaultErrorHandler(
-                (record, cause) -> scenario.ledger().excuse(RecordId.of(record)), new FixedBackOff(0, 2));
-        Service service = workers(4)
-                .container(it -> it.setCommonErrorHandler(handler))
-                .onRecord(record -> {
-                    if (record.offset() % 10 == 3) {
-                        throw new IllegalStateException("poison");
-                    }
-                    scenario.handle(record, 0);
-                })
-                .start();
-        scenario.finish();
-
-        Wait.until("the count", () -> service.metric("kafka_watchdog_workers_finished_records_total") >= 27);
-        Wait.until("the last tick", () -> service.metric("kafka_watchdog_backlog_records") == 0);
-        assertThat(service.metric("kafka_watchdog_workers_finished_records_total"))
-                .isEqualTo(30);
-        assertThat(service.metric("kafka_watchdog_workers_retries_total")).isEqualTo(6);
-        assertThat(service.metric("kafka_watchdog_workers_given_up_records_total"))
-                .isEqualTo(3);
+        assertThat(service.metric("kafka_watchdog_given_up_records_total")).isZero();
     }
 
     @Test

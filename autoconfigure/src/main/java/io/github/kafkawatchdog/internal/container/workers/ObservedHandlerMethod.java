@@ -1,7 +1,6 @@
 package io.github.kafkawatchdog.internal.container.workers;
 
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -14,8 +13,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * A listener method, as workers call it: the future that it returns is waited for, and its failure thrown, so that the
- * record's key is held until the work is done. On any other thread it is the method itself, unless
- * an operator has given the record up.
+ * record's key is held until the work is done. On any other thread it is the method itself, whose failures are
+ * counted, unless an operator has given the record up.
  */
 final class ObservedHandlerMethod extends InvocableHandlerMethod {
 
@@ -34,8 +33,7 @@ final class ObservedHandlerMethod extends InvocableHandlerMethod {
     public @Nullable Object invoke(Message<?> message, @Nullable Object... provided) throws Exception {
         ListenerGate<?, ?> gate = ListenerGate.ofThisThread();
         if (gate == null) {
-            RecordsGivenUp.throwIfGivenUp(provided);
-            return method.invoke(message, provided);
+            return FailedCalls.invoke(method, message, provided);
         }
         gate.methodReached();
         Object result;
@@ -51,17 +49,12 @@ final class ObservedHandlerMethod extends InvocableHandlerMethod {
         if (result != null) {
             gate.leaveAdapterIfRecordIsLost();
         }
-        gate.methodReturned(future != null, isEmptyBatch(message, provided));
+        gate.methodReturned(future != null, FailedCalls.sizeOfBatch(message, provided) == 0);
         return future != null ? CompletableFuture.completedFuture(result) : result;
     }
 
     private static @Nullable CompletableFuture<?> futureOf(@Nullable Object result) {
         return result instanceof CompletableFuture<?> future ? future : null;
-    }
-
-    private static boolean isEmptyBatch(Message<?> message, @Nullable Object[] provided) {
-        Object batch = provided.length > 0 && provided[0] instanceof List ? provided[0] : message.getPayload();
-        return batch instanceof List<?> records && records.isEmpty();
     }
 
     private static @Nullable Object await(CompletableFuture<?> future, ListenerGate<?, ?> gate) throws Exception {
