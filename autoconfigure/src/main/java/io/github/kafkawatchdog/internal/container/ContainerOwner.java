@@ -98,8 +98,9 @@ final class ContainerOwner implements WorkersOwner {
         return WorkerPool.start(container, settings, client, ticker, warnings);
     }
 
-    @Override
-    public boolean isPaused() {
+    @Override public boolean isStopping() { return !child.isRunning(); }
+
+@Override public boolean isPaused() {
         return child.isPauseRequested();
     }
 

@@ -268,7 +268,10 @@ public final class ConsumerMonitor {
         }
     }
 
-    boolean isClosed() {
+    /** Whether it is out of its group, is leaving it, or has yet to learn that it is out. */
+boolean mayBeOut(long now) { return owner.isStopping() || membership.mayBeOut(now); }
+
+boolean isClosed() {
         return closedAt != null;
     }
 

@@ -25,11 +25,10 @@ public record ConsumerSnapshot(
         @Nullable SlowP99 p99,
         Flow flow,
         @Nullable Waits waits,
-        Group group,
         Progress.@Nullable Stall stall,
         Progress.@Nullable Stall refusal,
         @Nullable Duration unreachable,
-        @Nullable Death death) {
+        Group group, @Nullable Death death) {
 
     public boolean isHalted() {
         return waits != null && waits.isHalted();
@@ -75,7 +74,7 @@ public record ConsumerSnapshot(
     /**
      * Where the consumer stands with its group.
      *
-     * @param mayBeOut whether it is out of the group, or one of its clocks has run out and it has yet to learn so
+     * @param mayBeOut whether it is out of the group or leaving it, or one of its clocks has run out and it has yet to learn so
      * @param topics those of its last assignment, if the coordinator answers its heartbeats; otherwise empty
      * @param missingTopics those that were found deleted
      */

@@ -123,11 +123,11 @@ public final class Readings {
                 p99 >= warnAt ? new ConsumerSnapshot.SlowP99(p99, warnAt, pace.usualLimit()) : null,
                 flow(open, now),
                 open ? waits() : null,
-                group(slow != null, now),
                 open ? monitor.work().stall(now) : null,
                 monitor.progress.refusal(),
                 monitor.membership.unreachable(pace.warnShare(), now),
-                death(now));
+// These two last: a problem that has ended with the consumer must not be seen without its cause.
+group(slow != null, now), death(now));
     }
 
     private ConsumerSnapshot.Flow flow(boolean open, long now) {
@@ -157,7 +157,7 @@ public final class Readings {
     ConsumerSnapshot.Group group(boolean withTopics, long now) {
         Membership membership = monitor.membership;
         return new ConsumerSnapshot.Group(
-                monitor.isClosed() || membership.mayBeOut(now),
+                monitor.mayBeOut(now),
                 withTopics && membership.hasHeartbeats(now) ? membership.topics() : Set.of(),
                 monitor.topics.missing());
     }

@@ -23,6 +23,11 @@ public interface Owner {
         return true;
     }
 
+    /** Whether its container has been stopped, so that this consumer is about to close. Any thread may ask. */
+    default boolean isStopping() {
+        return false;
+    }
+
     /** Whether the container of this one consumer has been asked to pause. Any thread may ask. */
     default boolean isPaused() {
         return false;

@@ -7,8 +7,10 @@ import static io.github.kafkawatchdog.scenario.diagnosis.Operator.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.kafkawatchdog.KafkaWatchdog;
+import io.github.kafkawatchdog.event.Departure;
 import io.github.kafkawatchdog.event.Recovery;
 import io.github.kafkawatchdog.event.Warning;
+import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.report.GroupState;
 import io.github.kafkawatchdog.report.Problem;
 import io.github.kafkawatchdog.testkit.Protocol;
@@ -32,6 +34,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.kafka.event.ConsumerStoppingEvent;
 import org.springframework.kafka.listener.AcknowledgingMessageListener;
 import org.springframework.kafka.listener.CommonContainerStoppingErrorHandler;
 import org.springframework.kafka.listener.ConsumerAwareMessageListener;
@@ -110,6 +113,30 @@ class DeadAndStalledTest {
 
         broken.set(false);
         assertRecovers(service);
+    }
+
+    /** The stop is drawn out, so that the watchdog's thread sees each of its steps. */
+    @ParameterizedTest
+    @EnumSource(names = {"RECORD", "BATCH", "WORKERS"})
+    void aContainerThatIsStoppedWhileStalledHasNotRecovered(ListenerKind kind) {
+        Service service = start(kind.listen(scenario.service(), this::failWhileBroken)
+                .container(it -> it.setCommonErrorHandler(
+                        new DefaultErrorHandler(new FixedBackOff(100, FixedBackOff.UNLIMITED_ATTEMPTS))))
+                .context(context -> context.addApplicationListener(event -> {
+                    if (event instanceof ConsumerStoppingEvent) {
+                        Wait.sleep(300);
+                    }
+                }))
+                .decorateClient(client -> Calls.consumerProxy((proxy, method, args) -> {
+                    Wait.sleep(method.getName().equals("close") ? 300 : 0);
+                    return Calls.forward(client, method, args);
+                })));
+        awaitEvent(service, Warning.class);
+
+        service.container().stop();
+
+        awaitEvent(service, Departure.class);
+        assertThat(service.events(Recovery.class)).isEmpty();
     }
 
     @Test
