@@ -144,7 +144,6 @@ public record ConsumerReport(
             String heldBy,
             int busy,
             int waiting,
-
             long finishedAheadOfCommit,
             List<Blocked> blocked) {
 

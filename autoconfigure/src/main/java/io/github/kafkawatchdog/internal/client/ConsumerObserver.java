@@ -3,7 +3,6 @@ package io.github.kafkawatchdog.internal.client;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.report.CommitFailure;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -29,7 +28,8 @@ public interface ConsumerObserver {
 
     void rebalanceRequested();
 
-    void pollBegins(long now, Duration timeout);
+    /** Comes just before the clock restarts. */
+    void pollBegins(long now);
 
     /** The last batch has ended, and the client is about to be polled. */
     void aboutToPoll(ClientQueries client);

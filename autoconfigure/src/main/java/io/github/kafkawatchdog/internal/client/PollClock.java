@@ -7,8 +7,10 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times the application's work between two polls, for dispatch and keep-alive. The polling thread writes; any thread
- * may read. Times are in nanoseconds.
+ * Times the gap between polls. The polling thread writes; any thread may read. Times are in nanoseconds.
+ *
+ * <p>The client restarts its own clock when {@code poll()} begins and again while it waits there. So inside a poll, only a
+ * rebalance callback and the time past the timeout count. That time goes to a deserializer or an interceptor.
  */
 public final class PollClock {
 
@@ -16,20 +18,21 @@ public final class PollClock {
     private static final Duration FOR_EVER = Duration.ofDays(365L * 50);
 
     /**
-     * The work that follows one poll.
+     * The gap in progress.
      *
-     * @param pollTook how long that poll took
+     * @param since its start, which is in the future while a poll waits within its timeout
+     * @param pollTook how long the last poll to end took
      */
-    public record Call(Thread thread, long since, long pollTook) {}
+    public record Gap(Thread thread, long since, long pollTook, boolean inPoll) {}
 
     private final Owner owner;
     private final Ticker ticker;
-    private volatile @Nullable Call call;
+    private volatile @Nullable Gap current;
     private volatile @Nullable Long sleepingSince;
     private volatile boolean measurable;
     private long threadId = -1;
-
     private long pollBeganAt;
+    private long pollTook;
     private long waitingUntil;
 
     public PollClock(Owner owner, Ticker ticker) {
@@ -38,26 +41,41 @@ public final class PollClock {
     }
 
     public void pollBegins(long now, Duration timeout) {
-
-        call = null;
         pollBeganAt = now;
         waitingUntil = now + (timeout.compareTo(FOR_EVER) < 0 ? timeout : FOR_EVER).toNanos();
+        restart(waitingUntil, true);
     }
 
-    /** The client restarts its own clock when it goes back to waiting. */
+    public void callbackBegins() {
+        long now = ticker.nanos();
+        Gap gap = current;
+        if (gap != null && gap.inPoll() && now - gap.since() < 0) {
+            restart(now, true);
+        }
+    }
+
+    /** The client goes back to waiting. */
     public void callbackEnded() {
         long now = ticker.nanos();
-        waitingUntil = now - waitingUntil > 0 ? now : waitingUntil;
+        Gap gap = current;
+        if (gap != null && gap.inPoll()) {
+            waitingUntil = now - waitingUntil > 0 ? now : waitingUntil;
+            restart(waitingUntil, true);
+        }
     }
 
-    /** Time past the poll's timeout went to a deserializer or an interceptor, and the client counts it. */
     public void pollEnds(long now) {
         if (Thread.currentThread().getId() != threadId) {
             threadId = Thread.currentThread().getId();
             measurable = ThreadActivity.isMeasurable(Thread.currentThread());
         }
         sleepingSince = null;
-        call = new Call(Thread.currentThread(), now - waitingUntil > 0 ? waitingUntil : now, now - pollBeganAt);
+        pollTook = now - pollBeganAt;
+        restart(now - waitingUntil > 0 ? waitingUntil : now, false);
+    }
+
+    private void restart(long since, boolean inPoll) {
+        current = new Gap(Thread.currentThread(), since, pollTook, inPoll);
     }
 
     /** A container asks for the assignment when it is done with a batch, so any sleep starts after that. */
@@ -67,9 +85,15 @@ public final class PollClock {
         }
     }
 
-    /** Returns null inside a poll, and before the first. */
-    public @Nullable Call call() {
-        return call;
+    /** Returns null before the first poll. */
+    public @Nullable Gap current() {
+        return current;
+    }
+
+    /** The gap in which the application works. Null inside a poll, and before the first. */
+    public @Nullable Gap call() {
+        Gap gap = current;
+        return gap != null && !gap.inPoll() ? gap : null;
     }
 
     /** Whether the thread that polled last can show that it works. */
@@ -79,13 +103,13 @@ public final class PollClock {
 
     /** The time since the application's last poll; zero inside one. */
     public long gap(long now) {
-        Call current = call;
-        return current != null ? Math.max(0, now - current.since) : 0;
+        Gap gap = call();
+        return gap != null ? Math.max(0, now - gap.since()) : 0;
     }
 
     /** The part of the gap that the owner has slept on purpose. */
     public long sleep(long now) {
         Long since = sleepingSince;
-        return since != null && call != null ? Math.max(0, Math.min(owner.idleBetweenPolls(), now - since)) : 0;
+        return since != null && call() != null ? Math.max(0, Math.min(owner.idleBetweenPolls(), now - since)) : 0;
     }
 }

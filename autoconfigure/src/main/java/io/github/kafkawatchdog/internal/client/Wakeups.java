@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.client;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.errors.WakeupException;
@@ -10,14 +11,24 @@ public final class Wakeups {
 
     private Wakeups() {}
 
+    /** Makes the call again each time that it is woken, unless {@code woken} throws. */
+    public static <T extends @Nullable Object> T repeating(Supplier<T> call, Runnable woken) {
+        while (true) {
+            try {
+                return call.get();
+            } catch (WakeupException wakeup) {
+                woken.run();
+            }
+        }
+    }
+
     /** Makes the call again if it is woken, and then wakes the client again. */
     public static <T extends @Nullable Object> T deferring(Consumer<?, ?> client, Supplier<T> call) {
+        AtomicBoolean woken = new AtomicBoolean();
         try {
-            return call.get();
-        } catch (WakeupException wakeup) {
-            try {
-                return deferring(client, call);
-            } finally {
+            return repeating(call, () -> woken.set(true));
+        } finally {
+            if (woken.get()) {
                 client.wakeup();
             }
         }

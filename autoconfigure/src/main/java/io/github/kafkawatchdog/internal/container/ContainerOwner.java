@@ -98,9 +98,13 @@ final class ContainerOwner implements WorkersOwner {
         return WorkerPool.start(container, settings, client, ticker, warnings);
     }
 
-    @Override public boolean isStopping() { return !child.isRunning(); }
+    @Override
+    public boolean isStopping() {
+        return !child.isRunning();
+    }
 
-@Override public boolean isPaused() {
+    @Override
+    public boolean isPaused() {
         return child.isPauseRequested();
     }
 

@@ -95,7 +95,8 @@ record Advice(Plan plan) {
         if (plan.dispatch() == Dispatch.OBSERVED) {
             return "Give slow calls a timeout, and lower max.poll.records"
                     + (plan.settings().observe() ? " or set kafka.watchdog.mode=protect." : ".");
-        } else if (plan.traits().batchListener() || !plan.traits().container()) {
+        } else if (!plan.hasWorkers()
+                && (plan.traits().batchListener() || !plan.traits().container())) {
             return "Give the calls in the batch a timeout, end the batch in time with Budget.within, %sor lower max.poll.records. If a batch must take this long, or its thread is virtual or only waits for a pool, %s."
                     .formatted(
                             plan.traits().container() && !plan.commitsBypassProxy()

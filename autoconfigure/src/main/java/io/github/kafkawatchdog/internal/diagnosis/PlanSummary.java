@@ -35,9 +35,6 @@ final class PlanSummary {
     }
 
     private static String dispatch(Plan plan) {
-        if (plan.hasWorkers()) {
-            return "Protected: the consumer keeps polling while workers call the listener (%s).".formatted(plan.why());
-        }
         return switch (plan.dispatch()) {
             case CUT ->
                 "Protected: the consumer polls between records, after %s of work."
@@ -45,7 +42,9 @@ final class PlanSummary {
             case SLICED ->
                 "Protected: batches are kept small enough to take about %s (%s)."
                         .formatted(Formats.time(plan.sliceTarget()), plan.why());
-            default -> "Only observed, so a slow listener can still be evicted (%s).".formatted(plan.why());
+            case WORKERS ->
+                "Protected: the consumer keeps polling while workers call the listener (%s).".formatted(plan.why());
+            case OBSERVED -> "Only observed, so a slow listener can still be evicted (%s).".formatted(plan.why());
         };
     }
 }

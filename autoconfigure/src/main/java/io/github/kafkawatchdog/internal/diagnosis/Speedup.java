@@ -64,7 +64,7 @@ record Speedup(String listener, Plan plan, WorkersView.@Nullable Snapshot worker
         if (busy < 0.5) {
             return "Only %d%% of its time goes to the listener. Look at fetching, deserializing, outstanding acks and idleBetweenPolls."
                     .formatted(Math.round(100 * busy));
-        } else if (plan.hasWorkers() || (plan.protectsAContainer() && !plan.commitsBypassProxy())) {
+        } else if (plan.protectsAContainer() && !plan.commitsBypassProxy()) {
             return "If the listener is thread-safe and its records have many keys, set %s=auto. Or add consumers, or %s."
                     .formatted(key("workers"), cheaper(trend));
         }

@@ -1,6 +1,7 @@
 package io.github.kafkawatchdog.internal.dispatch;
 
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.client.ObservedBatch;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.offsets.RememberedWork;
 import io.github.kafkawatchdog.internal.offsets.StartOffsetCommitter;

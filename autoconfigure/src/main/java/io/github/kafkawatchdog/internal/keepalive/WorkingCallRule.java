@@ -29,14 +29,14 @@ public final class WorkingCallRule {
 
     private static final long LONGEST_FOLLOW_UP = Duration.ofSeconds(1).toNanos();
 
-    private final Supplier<PollClock.@Nullable Call> calls;
+    private final Supplier<PollClock.@Nullable Gap> calls;
     private final BooleanSupplier joining;
     private final Predicate<Thread> hasRun;
     private final Plan plan;
     private final long interval;
     private final long longestRecord;
 
-    private PollClock.@Nullable Call watched;
+    private PollClock.@Nullable Gap watched;
     private volatile long workedAt;
 
     /**
@@ -46,7 +46,7 @@ public final class WorkingCallRule {
      * @param hasRun tells whether a thread has run since it was last asked about
      */
     public WorkingCallRule(
-            Plan plan, Supplier<PollClock.@Nullable Call> calls, BooleanSupplier joining, Predicate<Thread> hasRun) {
+            Plan plan, Supplier<PollClock.@Nullable Gap> calls, BooleanSupplier joining, Predicate<Thread> hasRun) {
         this.calls = calls;
         this.joining = joining;
         this.hasRun = hasRun;
@@ -71,7 +71,7 @@ public final class WorkingCallRule {
      */
     @SuppressWarnings("ReferenceEquality")
     boolean isDue(long now, long silence, long clientLimit, long sinceLastPoll, boolean midJoin) {
-        PollClock.Call call = calls.get();
+        PollClock.Gap call = calls.get();
         if (call == null) {
             return false;
         }
@@ -110,7 +110,7 @@ public final class WorkingCallRule {
      * {@code group.protocol=consumer} the broker times a revocation from the heartbeat that announced it. No slice goes
      * out while one that is older than a cut is unanswered.
      */
-    private long lead(long limit, PollClock.Call call) {
+    private long lead(long limit, PollClock.Gap call) {
         long margin = Math.max(LEAST_LEAD, Math.min(MOST_LEAD, limit / 10));
         long ahead = plan.client().isClassic()
                 ? Math.min(call.pollTook(), Math.max(FETCH_WAIT, limit / 20))

@@ -257,7 +257,9 @@ public final class Membership {
 
     /** Whether the member is out, or one of its clocks has run out and the client has yet to say so. */
     public synchronized boolean mayBeOut(long now) {
-        return leaving || state == GroupState.EVICTED || (subscribed && ((overrun != null && overrun.passed()) || heartbeats.longSilence(now) != null));
+        return leaving
+                || state == GroupState.EVICTED
+                || (subscribed && ((overrun != null && overrun.passed()) || heartbeats.longSilence(now) != null));
     }
 
     /** Whether heartbeats are being answered, or were until the poll timer ran out. */
@@ -292,7 +294,8 @@ public final class Membership {
     }
 
     /** Takes a manual assignment. */
-    public synchronized void assignedByHand(Collection<TopicPartition> partitions) { leaving = false;
+    public synchronized void assignedByHand(Collection<TopicPartition> partitions) {
+        leaving = false;
         assignment = Formats.sorted(partitions);
         lastOwned = assignment;
     }

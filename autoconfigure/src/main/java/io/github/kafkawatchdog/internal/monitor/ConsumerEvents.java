@@ -94,10 +94,10 @@ final class ConsumerEvents implements ConsumerObserver {
     }
 
     @Override
-    public void pollBegins(long now, Duration timeout) {
+    public void pollBegins(long now) {
         pollFailed = false;
         pollBeganAt = now;
-        lastGap = pace.pollBegins(pollBeganAt, timeout);
+        lastGap = pace.pollBegins(now);
     }
 
     @Override
@@ -162,7 +162,7 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void pollEnded(long now, @Nullable DeliveredRecords batch) {
-        pace.pollEnds(now);
+        pace.pollEnds();
         monitor.batch = batch;
         if (!pollFailed) {
             monitor.progress.pollReturned(assignedTopics, now);
@@ -218,12 +218,12 @@ final class ConsumerEvents implements ConsumerObserver {
     public void commitBegins(Set<TopicPartition> partitions) {
         commitBeganAt = ticker.nanos();
         monitor.progress.acknowledged(partitions, commitBeganAt);
-        outerPhases.push(pace.gap.enter(Phase.COMMIT));
+        outerPhases.push(pace.enter(Phase.COMMIT));
     }
 
     @Override
     public void commitReturned() {
-        pace.gap.enter(outerPhases.pop());
+        pace.enter(outerPhases.pop());
         if (ticker.nanos() - commitBeganAt >= Math.min(HUNG_COMMIT.toNanos(), interval / 2)) {
             monitor.topics.commitHung(monitor.membership.topics());
         }
@@ -271,7 +271,7 @@ final class ConsumerEvents implements ConsumerObserver {
 
     @Override
     public void callbackBegins(Change change, Collection<TopicPartition> partitions, ClientQueries client) {
-        outerPhases.push(pace.callbackBegins());
+        outerPhases.push(pace.enter(Phase.REBALANCE_CALLBACK));
         if (change == Change.ASSIGNED) {
             monitor.resets.assigned(partitions);
             monitor.resets.askForCommitted(client, queryTimeout);

@@ -269,9 +269,11 @@ public final class ConsumerMonitor {
     }
 
     /** Whether it is out of its group, is leaving it, or has yet to learn that it is out. */
-boolean mayBeOut(long now) { return owner.isStopping() || membership.mayBeOut(now); }
+    boolean mayBeOut(long now) {
+        return owner.isStopping() || membership.mayBeOut(now);
+    }
 
-boolean isClosed() {
+    boolean isClosed() {
         return closedAt != null;
     }
 
@@ -295,7 +297,7 @@ boolean isClosed() {
             progress.excuse(this::isPauseWanted, now);
             hangs.tick(pace.slowCall(now), now);
             if (transactions != null) {
-                transactions.tick(readings.inHand(), pace.thread(), pace.gap.current(now), now);
+                transactions.tick(readings.inHand(), pace.thread(), pace.elapsed(now), now);
             }
         }
         if (unexplained.get() != null && now - leftAt >= WAIT_FOR_REASON.toNanos()) {

@@ -28,7 +28,8 @@ public record ConsumerSnapshot(
         Progress.@Nullable Stall stall,
         Progress.@Nullable Stall refusal,
         @Nullable Duration unreachable,
-        Group group, @Nullable Death death) {
+        Group group,
+        @Nullable Death death) {
 
     public boolean isHalted() {
         return waits != null && waits.isHalted();

@@ -4,7 +4,6 @@ import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
@@ -78,11 +77,6 @@ final class OneThreadMonitor implements WorkMonitor {
         return last != null && last.record.equals(record)
                 ? Math.min(Math.max(0, now - last.since), monitor.pace.current(now))
                 : 0;
-    }
-
-    @Override
-    public Dispatch dispatch() {
-        return monitor.plan().dispatch();
     }
 
     @Override

@@ -47,11 +47,11 @@ public final class Readings {
     }
 
     public long p99() {
-        return monitor.pace.gap.window().p99(now());
+        return monitor.pace.window.p99(now());
     }
 
     public long max() {
-        return monitor.pace.gap.window().max(now());
+        return monitor.pace.window.max(now());
     }
 
     public long uncut() {
@@ -119,15 +119,16 @@ public final class Readings {
                 slow,
                 monitor.hangs.hang(),
                 open && transactions != null ? transactions.slow() : null,
-                pace.gap.last() >= warnAt,
+                pace.last() >= warnAt,
                 p99 >= warnAt ? new ConsumerSnapshot.SlowP99(p99, warnAt, pace.usualLimit()) : null,
                 flow(open, now),
                 open ? waits() : null,
                 open ? monitor.work().stall(now) : null,
                 monitor.progress.refusal(),
                 monitor.membership.unreachable(pace.warnShare(), now),
-// These two last: a problem that has ended with the consumer must not be seen without its cause.
-group(slow != null, now), death(now));
+                // These two last: a problem that has ended with the consumer must not be seen without its cause.
+                group(slow != null, now),
+                death(now));
     }
 
     private ConsumerSnapshot.Flow flow(boolean open, long now) {
@@ -225,7 +226,7 @@ group(slow != null, now), death(now));
     private ConsumerReport.Work work(Plan plan, @Nullable SlowCall slow, long now) {
         WorkMonitor work = monitor.work();
         return new ConsumerReport.Work(
-                work.dispatch(),
+                plan.dispatch(),
                 plan.why(),
                 slow != null ? slow.phase() : phase(),
                 inHand(),

@@ -5,7 +5,6 @@ import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Phase;
 import java.util.Collection;
@@ -38,8 +37,6 @@ interface WorkMonitor {
 
     /** The consumer has closed or died, so it has nothing in hand. */
     default void stopped() {}
-
-    Dispatch dispatch();
 
     /** Whether any partition may be paused on purpose. */
     boolean hasPauses();

@@ -3,7 +3,6 @@ package io.github.kafkawatchdog.internal.monitor;
 import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.report.ConsumerReport;
-import io.github.kafkawatchdog.report.Dispatch;
 import io.github.kafkawatchdog.report.InHand;
 import io.github.kafkawatchdog.report.Phase;
 import java.time.Duration;
@@ -99,11 +98,6 @@ final class WorkersMonitor implements WorkMonitor {
                         none, last.order(), List.of(), List.of(), List.of(), last.totals(), null, null),
                 null,
                 List.of());
-    }
-
-    @Override
-    public Dispatch dispatch() {
-        return Dispatch.WORKERS;
     }
 
     @Override

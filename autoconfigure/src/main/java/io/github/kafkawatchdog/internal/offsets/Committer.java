@@ -3,13 +3,11 @@ package io.github.kafkawatchdog.internal.offsets;
 import io.github.kafkawatchdog.internal.client.CommitFailures;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
-import io.github.kafkawatchdog.internal.client.JoinTracker;
 import io.github.kafkawatchdog.internal.client.Positions;
 import io.github.kafkawatchdog.internal.client.Wakeups;
 import io.github.kafkawatchdog.internal.settings.CommitCaller;
 import io.github.kafkawatchdog.internal.settings.Owner;
 import io.github.kafkawatchdog.internal.settings.Plan;
-import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.report.CommitFailure;
 import java.time.Duration;
 import java.util.Collection;
@@ -39,9 +37,8 @@ public final class Committer {
     private final RememberedWork remembered;
     private final Owner owner;
     private final Supplier<Plan> plan;
-    private final JoinTracker joins;
+    private final ConsumerContext context;
     private final ConsumerObserver observer;
-    private final Ticker ticker;
     private boolean inAssignedCallback;
 
     public Committer(Consumer<?, ?> client, OffsetTracker offsets, RememberedWork remembered, ConsumerContext context) {
@@ -50,16 +47,15 @@ public final class Committer {
         this.offsets = offsets;
         this.owner = context.owner();
         this.plan = context::plan;
-        this.joins = context.joins();
+        this.context = context;
         this.observer = context.observer();
-        this.ticker = context.ticker();
     }
 
     /** Null offsets stand for the application's positions. */
     public void commitSync(@Nullable Map<TopicPartition, OffsetAndMetadata> requested, @Nullable Duration timeout) {
         if (requested != null && requested.isEmpty()) {
             // This commits nothing. It waits for the answers to asynchronous commits.
-            callClient(requested, true, timeout);
+            context.waitForCommit(Set.of(), () -> callClient(requested, true, timeout));
             return;
         }
         Map<TopicPartition, OffsetAndMetadata> explicit = requested != null ? requested : positionsIfAnyDiffers();
@@ -118,20 +114,19 @@ public final class Committer {
     private void sendAsync(
             Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable OffsetCommitCallback users) {
 
-        long start = ticker.nanos();
-        long round = joins.round();
-        OffsetCommitCallback callback = (committed, exception) -> {
+        OffsetCommitCallback callback = context.reportingCommit(sent, (committed, exception) -> {
             if (exception != null) {
                 keepIfItMayLand(sent, exception);
+            } else {
+                confirmed(sent);
             }
-            completed(sent, exception, start, round);
             if (users != null) {
                 users.onComplete(committed, exception);
             } else if (exception != null) {
                 // The client logs this only when it has no callback.
                 observer.warning("An asynchronous commit failed: " + exception);
             }
-        };
+        });
         if (explicit) {
             client.commitAsync(sent, callback);
         } else {
@@ -179,49 +174,27 @@ public final class Committer {
     }
 
     void send(Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable Duration timeout) {
-        long start = ticker.nanos();
-        try {
+        context.reportCommit(sent, () -> {
             callClient(sent, explicit, timeout);
-        } catch (RuntimeException e) {
-            completed(sent, e, start, joins.round());
-            throw e;
-        }
-        completed(sent, null, start, joins.round());
+            confirmed(sent);
+        });
     }
 
     private void callClient(Map<TopicPartition, OffsetAndMetadata> sent, boolean explicit, @Nullable Duration timeout) {
-        observer.commitBegins(sent.keySet());
-        try {
-            if (explicit && timeout != null) {
-                client.commitSync(sent, timeout);
-            } else if (explicit) {
-                client.commitSync(sent);
-            } else if (timeout != null) {
-                client.commitSync(timeout);
-            } else {
-                client.commitSync();
-            }
-        } finally {
-            observer.commitReturned();
+        if (explicit && timeout != null) {
+            client.commitSync(sent, timeout);
+        } else if (explicit) {
+            client.commitSync(sent);
+        } else if (timeout != null) {
+            client.commitSync(timeout);
+        } else {
+            client.commitSync();
         }
     }
 
-    private void completed(
-            Map<TopicPartition, OffsetAndMetadata> sent, @Nullable Exception failure, long start, long round) {
-        if (failure == null) {
-            offsets.confirmed(sent);
-            remembered.committed(sent, client::assignment);
-            observer.committed(sent, ticker.nanos() - start);
-            return;
-        }
-        CommitFailure kind = CommitFailures.classify(failure);
-
-        if (kind == CommitFailure.REBALANCE_IN_PROGRESS) {
-            joins.commitRefused(round);
-        }
-        if (!(failure instanceof WakeupException)) {
-            observer.commitFailed(kind, failure);
-        }
+    private void confirmed(Map<TopicPartition, OffsetAndMetadata> sent) {
+        offsets.confirmed(sent);
+        remembered.committed(sent, client::assignment);
     }
 
     private void keepIfItMayLand(Map<TopicPartition, OffsetAndMetadata> sent, Exception failure) {
@@ -238,7 +211,7 @@ public final class Committer {
     }
 
     /**
-     * A loop and the workers' pump see to their own retries, and commits that do not pass through here would overtake
+     * A loop sees to its own retries, and commits that do not pass through here would overtake
      * what is pending.
      */
     private boolean keepsRefused() {

@@ -82,7 +82,7 @@ public final class RememberedWork {
         if (context.plan().dispatch() != Dispatch.OBSERVED) {
             offsets.with(partition, entry -> entry.finished = finished);
             skipping = true;
-        } else if (!context.plan().hasWorkers()) {
+        } else {
             warnOfRepeats(partition, finished.count());
         }
     }

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.proxy;
 
+import io.github.kafkawatchdog.event.PartitionsChanged.Change;
 import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
@@ -9,7 +10,6 @@ import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
@@ -20,14 +20,15 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Routes each call on a bound consumer to the part that deals with it, and the rest to the client. */
-public final class ConsumerCallRouter<K, V> {
+/** Routes each call on a consumer without workers to the part that deals with it, and the rest to the client. */
+public final class ConsumerCallRouter<K, V> implements Router {
 
     private final ConsumerParts<K, V> parts;
     private final Consumer<K, V> client;
@@ -76,14 +77,15 @@ public final class ConsumerCallRouter<K, V> {
         }
     }
 
-    DelegatingRebalanceListener rebalances() {
-        return rebalances;
+    @Override
+    public void onChange(Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
+        rebalances.onChange(change, partitions, users);
     }
 
-    @Nullable
-    Object invoke(Method method, Object[] args) throws Throwable {
+    @Override
+    public @Nullable Object invoke(Method method, Object[] args) {
         if (SharedClient.isThreadSafe(method)) {
-            return Calls.forward(parts.raw, method, args);
+            return Calls.forwardUnchecked(parts.raw, method, args);
         }
         SharedClient<K, V> shared = parts.shared;
         if (shared == null) {
@@ -98,7 +100,7 @@ public final class ConsumerCallRouter<K, V> {
         }
     }
 
-    private @Nullable Object route(Method method, Object[] args) throws Throwable {
+    private @Nullable Object route(Method method, Object[] args) {
         dispatcher.reportDelivered();
         return switch (method.getName()) {
             case "poll" ->
@@ -115,7 +117,7 @@ public final class ConsumerCallRouter<K, V> {
                         ? leave(method, args)
                         : changeSubscription(method, args);
             case "unsubscribe", "close" -> leave(method, args);
-            default -> after(method.getName(), args, Calls.forward(client, method, args));
+            default -> after(method.getName(), args, Calls.forwardUnchecked(client, method, args));
         };
     }
 
@@ -132,14 +134,8 @@ public final class ConsumerCallRouter<K, V> {
     /** Client 3.9's {@code poll(long)} also waits for an assignment, however short its timeout. */
     @SuppressWarnings("unchecked")
     private ConsumerRecords<K, V> pollTheOldWay(Method method, Duration timeout) {
-        try {
-            return (ConsumerRecords<K, V>)
-                    Objects.requireNonNull(Calls.forward(client, method, new Object[] {timeout.toMillis()}));
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable undeclared) {
-            throw new UndeclaredThrowableException(undeclared);
-        }
+        return (ConsumerRecords<K, V>)
+                Objects.requireNonNull(Calls.forwardUnchecked(client, method, new Object[] {timeout.toMillis()}));
     }
 
     /** Takes the arguments of any overload of {@code commitSync} or {@code commitAsync}. */
@@ -165,30 +161,23 @@ public final class ConsumerCallRouter<K, V> {
                 parts.remembered.atAssignment.answered(name, result, parts.context.owner()::isContainersOwnCall);
             case "seekToBeginning" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.BEGINNING);
             case "seekToEnd" -> soughtToAnEnd((Collection<TopicPartition>) args[0], Seeks.END);
-            case "pause" -> {
-                dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], true);
-                observer.paused((Collection<TopicPartition>) args[0]);
-            }
-            case "resume" -> {
-                dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], false);
-                observer.resumed((Collection<TopicPartition>) args[0]);
-            }
-            case "assignment" -> parts.context.clock().workMayHaveEnded();
+            case "pause", "resume" ->
+                dispatcher.pausedOrResumed((Collection<TopicPartition>) args[0], name.equals("pause"));
             case "groupMetadata" -> dispatcher.groupMetadataAsked();
-            case "enforceRebalance" -> observer.rebalanceRequested();
             case "currentLag" -> {
                 return lagWithHeld((TopicPartition) args[0], result);
             }
             default -> {}
         }
+        parts.reporting.called(name, args);
         return result;
     }
 
-    private @Nullable Object seek(Method method, Object[] args) throws Throwable {
+    private @Nullable Object seek(Method method, Object[] args) {
         TopicPartition partition = (TopicPartition) args[0];
         long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
         if (!parts.remembered.seekToCommitInstead(partition, offset)) {
-            Calls.forward(client, method, args);
+            Calls.forwardUnchecked(client, method, args);
             parts.remembered.sought(partition);
             dispatcher.seeks().sought(partition, offset);
         }
@@ -211,10 +200,10 @@ public final class ConsumerCallRouter<K, V> {
     }
 
     /** Held records stay for the partitions that do. A subscription takes the others away in a rebalance. */
-    private @Nullable Object changeSubscription(Method method, Object[] args) throws Throwable {
+    private @Nullable Object changeSubscription(Method method, Object[] args) {
         dispatcher.alignIfAutoCommit();
         if (method.getName().equals("subscribe")) {
-            Calls.forward(client, method, args);
+            Calls.forwardUnchecked(client, method, args);
             subscribed();
             return null;
         }
@@ -224,7 +213,7 @@ public final class ConsumerCallRouter<K, V> {
         }
         Set<TopicPartition> before = client.assignment();
         Set<TopicPartition> dropped = new HashSet<>(before);
-        Calls.forward(client, method, args);
+        Calls.forwardUnchecked(client, method, args);
         Set<TopicPartition> assigned = client.assignment();
         dropped.removeAll(assigned);
         parts.drop(dropped);
@@ -241,34 +230,32 @@ public final class ConsumerCallRouter<K, V> {
         observer.subscribed();
     }
 
-    private @Nullable Object leave(Method method, Object[] args) throws Throwable {
+    private @Nullable Object leave(Method method, Object[] args) {
         if (closed) {
-            return Calls.forward(client, method, args);
+            return Calls.forwardUnchecked(client, method, args);
         }
         // Throws if another thread is inside the client. That thread goes on, so its held records must stay.
         client.assignment();
-        observer.aboutToLeave();
-        try {
-            dispatcher.leaving();
-            parts.retries.beforeLeaving(dispatcher::pollPaused);
-        } finally {
-            observer.leaving();
+        closed = method.getName().equals("close");
+        parts.reporting.leave(closed, this::commitLastWork, () -> {
             try {
-                Calls.forward(client, method, args);
+                Calls.forwardUnchecked(client, method, args);
             } finally {
-                left(method.getName().equals("close"));
+                left();
             }
-        }
+        });
         return null;
     }
 
-    private void left(boolean isClosed) {
-        closed = isClosed;
+    private void commitLastWork() {
+        dispatcher.leaving();
+        parts.retries.beforeLeaving(dispatcher::pollPaused);
+    }
+
+    private void left() {
         parts.polls.subscribed(false);
-        parts.context.joins().left();
         dispatcher.left();
         offsets.left();
         parts.remembered.clear();
-        observer.left(isClosed);
     }
 }

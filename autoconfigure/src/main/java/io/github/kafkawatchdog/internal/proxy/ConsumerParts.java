@@ -4,7 +4,6 @@ import io.github.kafkawatchdog.internal.client.ClientQueries;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.client.ConsumerView;
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
-import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.dispatch.Dispatcher;
 import io.github.kafkawatchdog.internal.keepalive.KeepAlive;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
@@ -24,8 +23,8 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** The parts that serve one bound consumer, wired together. It is also what monitoring may read of them. */
-final class ConsumerParts<K, V> implements ConsumerView {
+/** The parts that serve a consumer without workers, wired together. It is also what monitoring may read of them. */
+final class ConsumerParts<K, V> extends ConsumerView {
 
     /** The client itself. Under keep-alive, only for code that runs inside one of its calls. */
     final Consumer<K, V> raw;
@@ -39,20 +38,14 @@ final class ConsumerParts<K, V> implements ConsumerView {
     final RememberedWork remembered;
     final CommitRetries retries;
     final Dispatcher<K, V> dispatcher;
-    final ClientQueries queries;
+    final Reporting reporting;
     final Polls<K, V> polls;
     final @Nullable SharedClient<K, V> shared;
     private final @Nullable KeepAlive keepAlive;
-    private final @Nullable WorkersView workers;
 
     /** Takes the plan that {@code protect} has too, since the mode can change and the wiring cannot. */
-    ConsumerParts(
-            Consumer<K, V> raw,
-            ConsumerContext context,
-            Plan protecting,
-            Executor keepAliveThreads,
-            @Nullable WorkersView workers) {
-        this.workers = workers;
+    ConsumerParts(Consumer<K, V> raw, ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
+        super(context);
         this.raw = raw;
         this.context = context;
         this.shared = protecting.keepsAlive() ? share() : null;
@@ -64,7 +57,7 @@ final class ConsumerParts<K, V> implements ConsumerView {
         this.retries = new CommitRetries(client, offsets, committer, startOffsets, context);
         this.dispatcher = new Dispatcher<>(client, offsets, startOffsets, remembered, context);
 
-        this.queries = new ClientQueries(client, dispatcher::paused, offsets::position);
+        this.reporting = new Reporting(raw, context, new ClientQueries(client, dispatcher::paused, offsets::position));
         this.polls = new Polls<>(this);
     }
 
@@ -116,11 +109,6 @@ final class ConsumerParts<K, V> implements ConsumerView {
     }
 
     @Override
-    public @Nullable WorkersView workers() {
-        return workers;
-    }
-
-    @Override
     public int held() {
         return dispatcher.held();
     }
@@ -133,16 +121,6 @@ final class ConsumerParts<K, V> implements ConsumerView {
     @Override
     public long remembered() {
         return remembered.count();
-    }
-
-    @Override
-    public boolean isJoining() {
-        return context.joins().isJoining();
-    }
-
-    @Override
-    public long sleep(long now) {
-        return context.clock().sleep(now);
     }
 
     @Override

@@ -3,11 +3,12 @@ package io.github.kafkawatchdog.internal.proxy;
 import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.client.ClientMetrics;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
+import io.github.kafkawatchdog.internal.client.ConsumerView;
+import io.github.kafkawatchdog.internal.client.WorkersView;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.internal.workers.Workers;
-import io.github.kafkawatchdog.internal.workers.pump.PumpClient;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -36,8 +37,7 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     private final Origin origin;
     private final AtomicBoolean claimed = new AtomicBoolean();
     private volatile Consumer<K, V> client;
-    private volatile @Nullable ConsumerCallRouter<K, V> router;
-    private volatile @Nullable Workers<K, V> workers;
+    private volatile @Nullable Router router;
     private volatile @Nullable Runnable onFailure;
 
     /** Makes the last subscription again, on another client. Null if there has been none. */
@@ -145,9 +145,9 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
 
     /** Lets the workers' calls end, if there are workers. Call it on the consumer's thread. */
     public void stopWorkers() {
-        Workers<K, V> withWorkers = workers;
-        if (withWorkers != null) {
-            withWorkers.stop();
+        Router bound = router;
+        if (bound != null) {
+            bound.stopping();
         }
     }
 
@@ -155,23 +155,26 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
      * Routes the consumer's calls through the watchdog from now on.
      *
      * @param protecting the plan that {@code protect} has, whatever the mode is now
-     * @param withWorkers if not null, they take the owner's calls, and use the watchdog as their client
      */
-    public ConsumerCallRouter<K, V> bind(
-            ConsumerContext context, Plan protecting, Executor keepAliveThreads, @Nullable Workers<K, V> withWorkers) {
-        ConsumerCallRouter<K, V> bound = new ConsumerCallRouter<>(
-                new ConsumerParts<>(client, context, protecting, keepAliveThreads, withWorkers));
+    public ConsumerCallRouter<K, V> bind(ConsumerContext context, Plan protecting, Executor keepAliveThreads) {
+        ConsumerCallRouter<K, V> bound =
+                new ConsumerCallRouter<>(new ConsumerParts<>(client, context, protecting, keepAliveThreads));
         claimed.set(true);
         bound.adoptSubscription(subscription != null);
         router = bound;
-        if (withWorkers != null) {
-            withWorkers.attach(
-                    Calls.consumerProxy(
-                            (proxy, method, args) -> bound.invoke(method, args != null ? args : new Object[0])),
-                    client);
-            workers = withWorkers;
-        }
         return bound;
+    }
+
+    /** Routes the consumer's calls to these workers from now on. */
+    public ConsumerView bind(ConsumerContext context, Workers<K, V> workers) {
+        claimed.set(true);
+        router = new WorkersRouter<>(workers, client, context, subscription != null);
+        return new ConsumerView(context) {
+            @Override
+            public WorkersView workers() {
+                return workers;
+            }
+        };
     }
 
     @Override
@@ -200,12 +203,8 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
     }
 
     private @Nullable Object call(Method method, Object[] args) throws Throwable {
-        ConsumerCallRouter<K, V> bound = router;
-        Workers<K, V> withWorkers = workers;
+        Router bound = router;
         try {
-            if (withWorkers != null) {
-                return withWorkers.invoke(method, args);
-            }
             return bound != null ? bound.invoke(method, args) : Calls.forward(client, method, args);
         } catch (RuntimeException e) {
             Runnable action = onFailure;
@@ -239,20 +238,15 @@ public final class ConsumerProxy<K, V> implements InvocationHandler {
             users == null ? null : RebalanceCallbacks.listener((change, partitions) -> relay(change, partitions, users))
         };
         Object result = call(withListener, bridged);
-        subscription = other -> PumpClient.forward(other, withListener, bridged);
+        subscription = other -> Calls.forwardUnchecked(other, withListener, bridged);
         return result;
     }
 
     private void relay(
             PartitionsChanged.Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
-        ConsumerCallRouter<K, V> bound = router;
-        Workers<K, V> withWorkers = workers;
-        if (bound != null && withWorkers != null) {
-            ConsumerRebalanceListener afterWorkers = RebalanceCallbacks.listener((same, those) ->
-                    withWorkers.onChange(same, those, () -> RebalanceCallbacks.tell(users, same, those)));
-            bound.rebalances().onChange(change, partitions, afterWorkers);
-        } else if (bound != null) {
-            bound.rebalances().onChange(change, partitions, users);
+        Router bound = router;
+        if (bound != null) {
+            bound.onChange(change, partitions, users);
         } else {
             RebalanceCallbacks.tell(users, change, partitions);
         }

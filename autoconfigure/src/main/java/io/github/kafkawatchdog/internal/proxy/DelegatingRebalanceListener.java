@@ -4,11 +4,9 @@ import io.github.kafkawatchdog.event.PartitionsChanged.Change;
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
 import io.github.kafkawatchdog.internal.keepalive.SharedClient;
 import io.github.kafkawatchdog.internal.settings.Plan;
-import io.github.kafkawatchdog.internal.support.FaultGuard;
 import io.github.kafkawatchdog.report.Dispatch;
 import java.util.Collection;
 import java.util.List;
-import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
 
@@ -23,9 +21,8 @@ final class DelegatingRebalanceListener {
         this.context = parts.context;
     }
 
-    /** Called inside a poll of the client, which under keep-alive may be on the watchdog's thread. */
     void onChange(Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
-        FaultGuard.run(() -> noteMembership(change, partitions));
+        parts.reporting.partitionsChanged(change, partitions);
         SharedClient<?, ?> shared = parts.shared;
         if (shared == null
                 || !shared.defer(
@@ -36,31 +33,15 @@ final class DelegatingRebalanceListener {
         }
     }
 
-    private void noteMembership(Change change, Collection<TopicPartition> partitions) {
-        ConsumerGroupMetadata member = change != Change.LOST ? parts.raw.groupMetadata() : null;
-        context.observer().partitionsChanged(change, partitions, member);
-        switch (change) {
-            case ASSIGNED -> context.joins().assigned(member);
-            case REVOKED -> context.joins().revoked(member);
-            case LOST -> context.joins().left();
-        }
-    }
-
     private void deliver(Change change, Collection<TopicPartition> partitions, ConsumerRebalanceListener users) {
-        // The user's listener may change the collection that it is given.
-        List<TopicPartition> changed = List.copyOf(partitions);
         Runnable callback = () -> RebalanceCallbacks.tell(users, change, partitions);
-        context.observer().callbackBegins(change, changed, parts.queries);
-        try {
+        parts.reporting.callBack(change, partitions, changed -> {
             if (change == Change.ASSIGNED) {
                 assigned(changed, callback);
             } else {
                 takenAway(change == Change.LOST, changed, callback);
             }
-        } finally {
-            context.clock().callbackEnded();
-            context.observer().callbackEnded(change, changed);
-        }
+        });
     }
 
     private void assigned(List<TopicPartition> partitions, Runnable callback) {

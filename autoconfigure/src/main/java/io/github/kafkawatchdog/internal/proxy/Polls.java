@@ -1,8 +1,6 @@
 package io.github.kafkawatchdog.internal.proxy;
 
 import io.github.kafkawatchdog.internal.client.ConsumerContext;
-import io.github.kafkawatchdog.internal.client.ConsumerObserver;
-import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.internal.client.KeepAliveStatus;
 import io.github.kafkawatchdog.internal.client.PollClock;
 import io.github.kafkawatchdog.internal.settings.Plan;
@@ -28,35 +26,29 @@ final class Polls<K, V> {
     }
 
     ConsumerRecords<K, V> poll(Duration timeout, Function<Duration, ConsumerRecords<K, V>> fetch) {
-        ConsumerObserver observer = context.observer();
         PollClock clock = context.clock();
         long now = context.ticker().nanos();
-        observer.pollBegins(now, timeout);
         long work = clock.gap(now) - clock.sleep(now);
         boolean overran = hasOverrun(now);
-        clock.pollBegins(now, timeout);
-        ConsumerRecords<K, V> records = null;
         polling = true;
         try {
-            parts.dispatcher.endBatch(work, overran);
-            if (parts.shared != null) {
-                parts.shared.endGap();
-            }
-            followNextPlan();
-            parts.retries.beforePoll();
-            observer.aboutToPoll(parts.queries);
-            records = parts.dispatcher.poll(timeout, work, fetch);
-            return records;
+            return parts.reporting.poll(
+                    now, timeout, () -> endBatch(work, overran), () -> parts.dispatcher.poll(timeout, work, fetch));
         } catch (RuntimeException e) {
             parts.remembered.atAssignment.pollFailed(e);
-            observer.pollFailed(e);
             throw e;
         } finally {
             polling = false;
-            long end = context.ticker().nanos();
-            clock.pollEnds(end);
-            observer.pollEnded(end, records instanceof DeliveredRecords batch ? batch : null);
         }
+    }
+
+    private void endBatch(long work, boolean overran) {
+        parts.dispatcher.endBatch(work, overran);
+        if (parts.shared != null) {
+            parts.shared.endGap();
+        }
+        followNextPlan();
+        parts.retries.beforePoll();
     }
 
     /** Whether the client has gone without a poll for so long that the member may have lost its partitions. */

@@ -77,8 +77,8 @@ public final class ConsumerRegistry implements ConsumerMonitor.Registry, AutoClo
         }
         consumers.put(consumer.monitor, consumer);
         threads.watch(this::tick);
-        if (consumer.router.mayKeepAlive()) {
-            threads.timeLongCalls(() -> consumers.values().forEach(it -> it.router.checkKeepAlive()));
+        if (consumer.mayKeepAlive()) {
+            threads.timeLongCalls(() -> consumers.values().forEach(WatchedConsumer::checkKeepAlive));
         }
         return consumer.monitor;
     }

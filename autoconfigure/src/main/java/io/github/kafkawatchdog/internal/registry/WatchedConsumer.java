@@ -22,19 +22,20 @@ final class WatchedConsumer {
     /**
      * The consumer's parts.
      *
+     * @param router null if it has workers
      * @param names the listener and group ids whose settings apply to it, its own listener's first
      * @param workers null if its own thread calls the listener
      */
     record Parts(
             ConsumerMonitor monitor,
-            ConsumerCallRouter<?, ?> router,
+            @Nullable ConsumerCallRouter<?, ?> router,
             Owner owner,
             List<String> names,
             Function<Boolean, Plan> planByObserve,
             @Nullable WorkersControl workers) {}
 
     final ConsumerMonitor monitor;
-    final ConsumerCallRouter<?, ?> router;
+    private final @Nullable ConsumerCallRouter<?, ?> router;
     final List<String> names;
     final @Nullable WorkersControl workers;
 
@@ -53,6 +54,16 @@ final class WatchedConsumer {
         this.workers = parts.workers;
         this.choicesByListener = choicesByListener;
         this.followed = followed;
+    }
+
+    boolean mayKeepAlive() {
+        return router != null && router.mayKeepAlive();
+    }
+
+    void checkKeepAlive() {
+        if (router != null) {
+            router.checkKeepAlive();
+        }
     }
 
     /** Whether it started with many calls at once, which is how its listener was declared thread-safe. */
@@ -93,7 +104,7 @@ final class WatchedConsumer {
     }
 
     private void change(Choices before, Choices next) {
-        if (workers == null && next.observe() != null && !next.observe().equals(before.observe())) {
+        if (router != null && next.observe() != null && !next.observe().equals(before.observe())) {
             router.follow(parts.planByObserve.apply(next.observe()));
         }
         WorkerCount count = next.workers();

@@ -106,13 +106,14 @@ final class Wiring {
         ConsumerId id = new ConsumerId(owner.listener(), client.group(), metrics.clientId());
         ConsumerMonitor monitor =
                 new ConsumerMonitor(id, plan, owner, metrics, new ConsumerDiagnosis(id, plan), registry, ticker);
-        ConsumerCallRouter<K, V> router = proxy.bind(
-                new ConsumerContext(plan, owner, metrics, monitor.observer(), ticker),
-                planByObserve.apply(false),
-                keepAliveThreads,
-                workers);
-        monitor.start(router.view());
-
+        ConsumerContext context = new ConsumerContext(plan, owner, metrics, monitor.observer(), ticker);
+        ConsumerCallRouter<K, V> router = null;
+        if (workers != null) {
+            monitor.start(proxy.bind(context, workers));
+        } else {
+            router = proxy.bind(context, planByObserve.apply(false), keepAliveThreads);
+            monitor.start(router.view());
+        }
         return new WatchedConsumer.Parts(
                 monitor, router, owner, owner.settingsNames(client.group()), planByObserve, workers);
     }

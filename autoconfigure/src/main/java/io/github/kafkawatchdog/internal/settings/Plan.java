@@ -7,8 +7,7 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /** How one consumer's records are dispatched, and within what times. Decided from its settings and traits. */
-public record Plan(
-        Engine engine, Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
+public record Plan(Dispatch dispatch, String why, Settings settings, ClientSettings client, Traits traits) {
 
     private static final long LONGEST_CUT = Duration.ofSeconds(1).toNanos();
 
@@ -30,28 +29,22 @@ public record Plan(
 
     private static Plan of(Settings settings, ClientSettings client, Traits traits) {
         if (settings.observe()) {
-            return new Plan(Engine.ONE_THREAD, Dispatch.OBSERVED, "mode is observe", settings, client, traits);
+            return new Plan(Dispatch.OBSERVED, "mode is observe", settings, client, traits);
         }
         if (settings.needsWorkers()) {
-            // Polls pass whole to the workers' scheduler, which does the dispatching.
-            return new Plan(Engine.WORKERS, Dispatch.OBSERVED, describeWorkers(settings), settings, client, traits);
+
+            return new Plan(Dispatch.WORKERS, describeWorkers(settings), settings, client, traits);
         }
         if (client.commitsInBackground()) {
             String why = "auto-commit under group.protocol=consumer reads the position from a background thread";
             return ClientSettings.CLIENT_4
-                    ? new Plan(Engine.ONE_THREAD, Dispatch.SLICED, why, settings, client, traits)
-                    : new Plan(
-                            Engine.ONE_THREAD,
-                            Dispatch.OBSERVED,
-                            why + ", at any time on client 3.9",
-                            settings,
-                            client,
-                            traits);
+                    ? new Plan(Dispatch.SLICED, why, settings, client, traits)
+                    : new Plan(Dispatch.OBSERVED, why + ", at any time on client 3.9", settings, client, traits);
         }
         String whyNoCut = traits.whyNoCut();
         return whyNoCut != null
-                ? new Plan(Engine.ONE_THREAD, Dispatch.SLICED, whyNoCut, settings, client, traits)
-                : new Plan(Engine.ONE_THREAD, Dispatch.CUT, "a record listener", settings, client, traits);
+                ? new Plan(Dispatch.SLICED, whyNoCut, settings, client, traits)
+                : new Plan(Dispatch.CUT, "a record listener", settings, client, traits);
     }
 
     private static String describeWorkers(Settings settings) {
@@ -71,12 +64,11 @@ public record Plan(
 
     public Plan slicedBecause(String reason) {
         // Whether a consumer is shared with keep-alive is settled when it is bound.
-        return new Plan(
-                engine, Dispatch.SLICED, reason, keepsAlive() ? settings : settings.withoutKeepAlive(), client, traits);
+        return new Plan(Dispatch.SLICED, reason, keepsAlive() ? settings : settings.withoutKeepAlive(), client, traits);
     }
 
     public boolean hasWorkers() {
-        return engine == Engine.WORKERS;
+        return dispatch == Dispatch.WORKERS;
     }
 
     public boolean protectsAContainer() {

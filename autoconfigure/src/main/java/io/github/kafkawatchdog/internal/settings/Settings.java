@@ -43,7 +43,7 @@ public record Settings(
         return order != null ? order : unlessSet;
     }
 
-    /** Whether these settings ask for {@link Engine#WORKERS}, which also carries a rate or an outage for one worker. */
+    /** Whether these settings ask for the workers' engine, which also carries a rate or an outage for one worker. */
     public boolean needsWorkers() {
         return asksForManyCalls() || rate != null || outage != null;
     }

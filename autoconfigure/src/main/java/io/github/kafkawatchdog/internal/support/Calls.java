@@ -4,6 +4,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.UndeclaredThrowableException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,17 @@ public final class Calls {
             return method.invoke(target, args);
         } catch (InvocationTargetException e) {
             throw e.getTargetException();
+        }
+    }
+
+    /** As {@link #forward}, for a method that declares no checked exception. */
+    public static @Nullable Object forwardUnchecked(Object target, Method method, Object[] args) {
+        try {
+            return forward(target, method, args);
+        } catch (RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable checked) {
+            throw new UndeclaredThrowableException(checked);
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.github.kafkawatchdog.internal.workers;
 
+import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.Formats;
 import io.github.kafkawatchdog.internal.support.WatchdogLog;
-import io.github.kafkawatchdog.internal.workers.pump.PumpClient;
 import io.github.kafkawatchdog.internal.workers.pump.PumpConsumer;
 import io.github.kafkawatchdog.internal.workers.schedule.HandOut;
 import io.github.kafkawatchdog.internal.workers.schedule.Scheduler;
@@ -56,7 +56,7 @@ final class ApplicationConsumer<K, V> implements InvocationHandler {
         Consumer<K, V> containers =
                 method.getDeclaringClass() != Object.class ? workers.host.consumerOfThisThread() : null;
         if (containers != null) {
-            return PumpClient.forward(containers, method, args);
+            return Calls.forwardUnchecked(containers, method, args);
         }
         return switch (method.getName()) {
             case "poll" -> ConsumerRecords.empty();
@@ -66,7 +66,7 @@ final class ApplicationConsumer<K, V> implements InvocationHandler {
             case "groupMetadata" -> groupMetadata(method, args);
             case "metrics" -> workers.attached().metrics();
             case "partitionsFor", "listTopics", "beginningOffsets", "endOffsets", "offsetsForTimes", "committed" ->
-                workers.lookups.ask(client -> PumpClient.forward(client, method, args));
+                workers.lookups.ask(client -> Calls.forwardUnchecked(client, method, args));
             case "subscribe", "assign", "unsubscribe", "close" ->
                 throw new UnsupportedOperationException("A worker cannot " + method.getName()
                         + " its consumer. Stop the container, or set workers: 1.");

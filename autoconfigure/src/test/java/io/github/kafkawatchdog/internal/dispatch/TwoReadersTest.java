@@ -54,8 +54,7 @@ class TwoReadersTest {
         proxy.bind(
                 new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), Rig.observer(name -> {}), () -> 0),
                 plan,
-                Runnable::run,
-                null);
+                Runnable::run);
         Consumer<String, String> consumer = proxy.consumer();
 
         for (int round = 0; round < 100; round++) {

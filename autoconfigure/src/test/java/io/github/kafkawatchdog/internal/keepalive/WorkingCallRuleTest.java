@@ -112,7 +112,7 @@ class WorkingCallRuleTest {
         Traits traits = new Traits(true, true, "a batch listener", false, null, transactionTimeout);
         Plan plan = Plan.of(
                 SettingsBlock.NONE.resolve(client.interval(), new ArrayList<>()), client, traits, new ArrayList<>());
-        PollClock.Call call = new PollClock.Call(Thread.currentThread(), 0, pollTook);
+        PollClock.Gap call = new PollClock.Gap(Thread.currentThread(), 0, pollTook, false);
         WorkingCallRule rule =
                 new WorkingCallRule(plan, () -> call, () -> joining, thread -> ranInSecond.test(now / SECOND));
         keepAlive = new KeepAlive(fixture.shared, rule, () -> now, Runnable::run, () -> {

@@ -122,8 +122,7 @@ final class ModelledApplication implements ConsumerRebalanceListener {
         proxy.bind(
                 new ConsumerContext(plan, owner, new ClientMetrics(Map.of()), observer, clock::get),
                 plan,
-                Runnable::run,
-                null);
+                Runnable::run);
         consumer = proxy.consumer();
         if (setup.byHand) {
             consumer.assign(PARTITIONS.subList(0, partitions));

@@ -34,10 +34,10 @@ class PlanTest {
 
     @Test
     void aRateOrAnOutageRunsOnTheWorkersEngineWithOneWorker() {
-        assertThat(plan(block("1", "none", null)).engine()).isEqualTo(Engine.ONE_THREAD);
-        assertThat(plan(block("1", "none", Duration.ofMinutes(1))).engine()).isEqualTo(Engine.WORKERS);
+        assertThat(plan(block("1", "none", null)).hasWorkers()).isFalse();
+        assertThat(plan(block("1", "none", Duration.ofMinutes(1))).hasWorkers()).isTrue();
         Plan limited = plan(block("1", "600/m", null));
-        assertThat(limited.engine()).isEqualTo(Engine.WORKERS);
+        assertThat(limited.hasWorkers()).isTrue();
         assertThat(limited.why()).isEqualTo("1 worker, rate=600/m");
     }
 

@@ -73,8 +73,7 @@ public final class Rig implements AutoCloseable {
                 .bind(
                         new ConsumerContext(plan, owner, new ClientMetrics(Map.of()), observer, clock::get),
                         plan,
-                        Runnable::run,
-                        null);
+                        Runnable::run);
     }
 
     public ConsumerMonitor bind(boolean batchListener, Map<String, Object> config) {

@@ -1,9 +1,7 @@
 package io.github.kafkawatchdog.internal.workers.pump;
 
-import io.github.kafkawatchdog.internal.support.Calls;
+import io.github.kafkawatchdog.internal.client.Wakeups;
 import io.github.kafkawatchdog.internal.workers.schedule.PumpSignal;
-import java.lang.reflect.Method;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -18,14 +16,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Workers end the pump's poll with {@code wakeup()}, and one that comes a moment late hits the next blocking call
  * instead. So the container's wakeups are noted in a flag first, and a call that is woken without it is made again.
  */
-public final class PumpClient<K, V> {
+final class PumpClient<K, V> {
 
     private final Consumer<K, V> client;
     private final PumpSignal signal;
     private final AtomicBoolean containerWoke = new AtomicBoolean();
     private boolean inCallback;
 
-    public PumpClient(Consumer<K, V> client, PumpSignal signal) {
+    PumpClient(Consumer<K, V> client, PumpSignal signal) {
         this.client = client;
         this.signal = signal;
     }
@@ -74,35 +72,11 @@ public final class PumpClient<K, V> {
 
     /** Makes a call that only the container's wakeup ends. */
     <T extends @Nullable Object> T call(Function<Consumer<K, V>, T> call) {
-        while (true) {
-            try {
-                return call.apply(client);
-            } catch (WakeupException wakeup) {
-                if (!inCallback) {
-                    throwIfWoken();
-                }
-            }
-        }
+        return inCallback ? callIgnoringWakeups(call) : Wakeups.repeating(() -> call.apply(client), this::throwIfWoken);
     }
 
     /** Makes a call that no wakeup ends. The container gets its own at its next poll. */
     <T extends @Nullable Object> T callIgnoringWakeups(Function<Consumer<K, V>, T> call) {
-        while (true) {
-            try {
-                return call.apply(client);
-            } catch (WakeupException wakeup) {
-                // The flag, if it is set, stays so.
-            }
-        }
-    }
-
-    public static @Nullable Object forward(Consumer<?, ?> client, Method method, Object[] args) {
-        try {
-            return Calls.forward(client, method, args);
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable checked) {
-            throw new UndeclaredThrowableException(checked);
-        }
+        return Wakeups.repeating(() -> call.apply(client), () -> {});
     }
 }

@@ -1,5 +1,6 @@
 package io.github.kafkawatchdog.internal.workers.pump;
 
+import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.Ticker;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
 import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
@@ -52,7 +53,7 @@ public final class PumpConsumer<K, V> {
                 pump.seeks.seek(
                         (TopicPartition) args[0],
                         offsetOf(args[1]),
-                        () -> PumpClient.forward(pump.client.direct(), method, args));
+                        () -> Calls.forwardUnchecked(pump.client.direct(), method, args));
             case "seekToBeginning" -> pump.seeks.seekToAnEnd(partitionsOf(args), true);
             case "seekToEnd" -> pump.seeks.seekToAnEnd(partitionsOf(args), false);
             case "assign" -> assign(method, args);
@@ -82,7 +83,7 @@ public final class PumpConsumer<K, V> {
         if (position != null) {
             return position;
         }
-        Object result = call.apply(client -> PumpClient.forward(client, method, args));
+        Object result = call.apply(client -> Calls.forwardUnchecked(client, method, args));
         if (method.getName().equals("currentLag") && result instanceof OptionalLong lag && lag.isPresent()) {
             return OptionalLong.of(lag.getAsLong() + pump.assignment.unfinished((TopicPartition) args[0]));
         }
@@ -151,7 +152,7 @@ public final class PumpConsumer<K, V> {
         Set<TopicPartition> leaving = new HashSet<>(pump.assignment.assigned);
         partitionsOf(args).forEach(leaving::remove);
         pump.rebalances.revoked(leaving, () -> {});
-        PumpClient.forward(pump.client.direct(), method, args);
+        Calls.forwardUnchecked(pump.client.direct(), method, args);
         pump.assignment.add(partitionsOf(args));
     }
 
@@ -168,7 +169,7 @@ public final class PumpConsumer<K, V> {
             }
         } finally {
             try {
-                pump.client.callIgnoringWakeups(client -> PumpClient.forward(client, method, args));
+                pump.client.callIgnoringWakeups(client -> Calls.forwardUnchecked(client, method, args));
             } finally {
                 pump.assignment.remove(pump.assignment.assigned);
             }

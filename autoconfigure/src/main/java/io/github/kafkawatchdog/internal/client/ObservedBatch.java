@@ -1,6 +1,5 @@
-package io.github.kafkawatchdog.internal.dispatch;
+package io.github.kafkawatchdog.internal.client;
 
-import io.github.kafkawatchdog.internal.client.DeliveredRecords;
 import io.github.kafkawatchdog.report.InHand;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -14,14 +13,14 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** The client's own batch, as a consumer that is only observed returns it. It only notes which record is in hand. */
-final class ObservedBatch<K, V> extends ConsumerRecords<K, V> implements DeliveredRecords {
+/** The client's own batch, as an observed consumer or the workers' pump gets it. It only notes which record is in hand. */
+public final class ObservedBatch<K, V> extends ConsumerRecords<K, V> implements DeliveredRecords {
 
     private final ConsumerRecords<K, V> clients;
     private @Nullable ConsumerRecord<K, V> lastYielded;
 
     @SuppressWarnings({"deprecation", "removal"}) // the only constructor that client 3.9 has
-    ObservedBatch(ConsumerRecords<K, V> clients) {
+    public ObservedBatch(ConsumerRecords<K, V> clients) {
         super(Map.of());
         this.clients = clients;
     }
