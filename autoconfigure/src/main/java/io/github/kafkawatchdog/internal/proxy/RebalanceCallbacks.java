@@ -7,13 +7,13 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.common.TopicPartition;
 
 /** Converts between a rebalance listener's three methods and one that takes the kind of change. */
-final class RebalanceCallbacks {
+public final class RebalanceCallbacks {
 
     static final ConsumerRebalanceListener NOBODY = listener((change, partitions) -> {});
 
     private RebalanceCallbacks() {}
 
-    static ConsumerRebalanceListener listener(BiConsumer<Change, Collection<TopicPartition>> target) {
+    public static ConsumerRebalanceListener listener(BiConsumer<Change, Collection<TopicPartition>> target) {
         return new ConsumerRebalanceListener() {
             @Override
             public void onPartitionsAssigned(Collection<TopicPartition> partitions) {

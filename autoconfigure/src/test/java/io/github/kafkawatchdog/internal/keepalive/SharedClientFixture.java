@@ -7,6 +7,7 @@ import io.github.kafkawatchdog.internal.client.ConsumerObserver;
 import io.github.kafkawatchdog.internal.offsets.Committer;
 import io.github.kafkawatchdog.internal.offsets.OffsetTracker;
 import io.github.kafkawatchdog.internal.offsets.RememberedWork;
+import io.github.kafkawatchdog.internal.proxy.RebalanceCallbacks;
 import io.github.kafkawatchdog.internal.settings.ClientSettings;
 import io.github.kafkawatchdog.internal.settings.Plan;
 import io.github.kafkawatchdog.internal.settings.SettingsBlock;
@@ -31,7 +32,6 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -70,8 +70,8 @@ final class SharedClientFixture implements SharedClient.Host {
                 new ConsumerContext(plan, () -> "loop", new ClientMetrics(Map.of()), observer, () -> 0);
         Committer committer = new Committer(locked, offsets, new RememberedWork(locked, offsets, context), context);
         container = Calls.consumerProxy((proxy, method, args) -> route(locked, committer, method, args));
-        client.listener = listener((change, partitions) -> {
-            if (!shared.defer(change, partitions, listener(this::hear))) {
+        client.listener = RebalanceCallbacks.listener((change, partitions) -> {
+            if (!shared.defer(change, partitions, RebalanceCallbacks.listener(this::hear))) {
                 hear(change, partitions);
             }
         });
@@ -156,24 +156,5 @@ final class SharedClientFixture implements SharedClient.Host {
                 offsets.lost(partitions);
             }
         }
-    }
-
-    private static ConsumerRebalanceListener listener(BiConsumer<Change, Collection<TopicPartition>> target) {
-        return new ConsumerRebalanceListener() {
-            @Override
-            public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-                target.accept(Change.ASSIGNED, partitions);
-            }
-
-            @Override
-            public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-                target.accept(Change.REVOKED, partitions);
-            }
-
-            @Override
-            public void onPartitionsLost(Collection<TopicPartition> partitions) {
-                target.accept(Change.LOST, partitions);
-            }
-        };
     }
 }
