@@ -61,7 +61,12 @@ public final class OutageRows {
         report.table("", "Records a second", "Of its speed with no failure", "Calls at once", "Given up");
         for (Contender each : field.contenders()) {
             Timeline all = rounds.first(each);
-            report.row(each.name(), all.phase(1, 2).rate(), ofFullSpeed(all), all.phase(1, 2).meanAtOnce(), all.givenUp());
+            report.row(
+                    each.name(),
+                    all.phase(1, 2).rate(),
+                    ofFullSpeed(all),
+                    all.phase(1, 2).meanAtOnce(),
+                    all.givenUp());
         }
         report.atLeast("0.95 of the speed with no failure", rounds.of(field.workers(), OutageRows::ofFullSpeed), 0.95);
         report.atLeast(

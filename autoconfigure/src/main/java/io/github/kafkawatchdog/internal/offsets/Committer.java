@@ -146,7 +146,7 @@ public final class Committer {
 
     private Commit prepare(@Nullable Map<TopicPartition, OffsetAndMetadata> explicit, boolean arePositions) {
         Commit commit = explicit != null
-                ? offsets.prepare(explicit, arePositions || inAssignedCallback)
+                ? offsets.prepare(remembered.atAssignment.limit(explicit), arePositions || inAssignedCallback)
                 : offsets.preparePositions();
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -160,8 +161,8 @@ public final class RememberedWork {
         });
     }
 
-    /** Seeks to the group's offset and returns true, if a seek to this target could pass what workers left unfinished. */
-    public boolean seekToCommitInstead(TopicPartition partition, long target) {
+    /** Returns true, having left the client where it must be, if this seek could pass what workers left unfinished. */
+    public boolean replacesSeek(TopicPartition partition, long target, LongSupplier position) {
         if (!limitsSeeks(partition) || !atAssignment.mayBeToAStoredOffset(partition, target)) {
             return false;
         } else if (unread.contains(partition)) {
@@ -175,11 +176,14 @@ public final class RememberedWork {
                             .get(partition));
             unread.remove(partition);
         }
-        Long committed = atAssignment.limit(partition, target, context.observer()::warning);
-        if (committed != null) {
-            client.seek(partition, committed);
+        OffsetAndMetadata committed = atAssignment.limit(partition, target, context.observer()::warning);
+        if (committed == null) {
+            return atAssignment.hasLimited(partition, target) && position.getAsLong() < target;
         }
-        return committed != null;
+        client.seek(partition, committed.offset());
+        // An earlier seek has set it aside.
+        inherit(partition, committed);
+        return true;
     }
 
     /** The application has chosen where the partition starts. A seek to a stored offset may follow, and must know the commit. */

@@ -3,6 +3,8 @@ package io.github.kafkawatchdog.internal.offsets;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a seek from passing what workers left unfinished, in either engine. An application that stores the highest offset
  * that it has handled seeks there when it gets a partition. If workers ran that partition's keys side by side, its commit
- * has their metadata, and until its first record is fetched such a seek goes no further than the commit.
+ * has their metadata, and until its first record is fetched such a seek, or a commit of that offset, goes no further than the commit.
  *
  * <p>It keeps an entry for an assigned partition, or one whose offsets were looked up, until that gives a record or goes.
  */
@@ -23,10 +25,13 @@ public final class SeeksAtAssignment {
 
     private static final long ANY_OFFSET = -1;
 
-    /** The group's offset, where its commit has workers' metadata. */
-    private final Map<TopicPartition, Long> leftByWorkers = new ConcurrentHashMap<>();
+    /** The group's commit, where it has workers' metadata. */
+    private final Map<TopicPartition, OffsetAndMetadata> leftByWorkers = new ConcurrentHashMap<>();
 
-    /** Where the partition's next seek may go without being taken for one to a stored offset. */
+    /** Those of its partitions that the application has moved on purpose, and whose commits then mean what they say. */
+    private final Set<TopicPartition> moved = ConcurrentHashMap.newKeySet();
+
+    /** Where a seek may go without being taken for one to a stored offset. */
     private final Map<TopicPartition, Long> explained = new ConcurrentHashMap<>();
 
     /** The application's own offset. Until the commit has passed it, the next owner must not trust that either. */
@@ -35,7 +40,7 @@ public final class SeeksAtAssignment {
     /** Takes the group's commit for a new partition. */
     public void inherit(TopicPartition partition, OffsetAndMetadata commit) {
         if (CommitMetadata.decode(partition, commit) != null) {
-            leftByWorkers.put(partition, commit.offset());
+            leftByWorkers.put(partition, commit);
         }
     }
 
@@ -68,28 +73,62 @@ public final class SeeksAtAssignment {
 
     /** Takes a seek, and returns whether it may be to a stored offset. */
     public boolean mayBeToAStoredOffset(TopicPartition partition, long target) {
-        Long allowed = explained.remove(partition);
-        return allowed == null || (allowed != ANY_OFFSET && allowed != target);
+        if (explained.remove(partition, ANY_OFFSET) || Objects.equals(explained.get(partition), target)) {
+            movedOnPurpose(partition);
+            return false;
+        }
+        return true;
     }
 
-    /** Returns the group's offset if a seek to this stored offset must go there instead, and otherwise null. */
-    public @Nullable Long limit(TopicPartition partition, long target, java.util.function.Consumer<String> warn) {
-        Long committed = leftByWorkers.get(partition);
-        if (committed == null || target < committed) {
-            return null;
-        } else if (target > committed) {
-            warn.accept(
-                    ("The seek to %s@%d at its assignment goes to the committed offset %d instead: workers may have left records"
-                                    + " between the two unfinished. Those known to have finished are not repeated.")
-                            .formatted(partition, target, committed));
+    /** Takes a seek to the end, or one that is explained. */
+    public void movedOnPurpose(TopicPartition partition) {
+        if (leftByWorkers.containsKey(partition)) {
+            moved.add(partition);
         }
+    }
+
+    /** Returns the group's commit if a seek to this stored offset must go there instead, and otherwise null. */
+    public @Nullable OffsetAndMetadata limit(
+            TopicPartition partition, long target, java.util.function.Consumer<String> warn) {
+        OffsetAndMetadata committed = leftByWorkers.get(partition);
+        if (committed == null || target < committed.offset()) {
+            return null;
+        } else if (target > committed.offset()) {
+            warn.accept(
+                    ("The seek to %s@%d, before the partition's first record, goes to the committed offset %d instead: workers"
+                                    + " may have left records between the two unfinished. Those known to have finished are not repeated.")
+                            .formatted(partition, target, committed.offset()));
+        }
+        moved.remove(partition);
         markedUntil.put(partition, target);
         return committed;
+    }
+
+    /** Returns what to commit in the place of an offset that may be a stored one. */
+    public OffsetAndMetadata limit(TopicPartition partition, OffsetAndMetadata asked) {
+        OffsetAndMetadata committed =
+                moved.contains(partition) ? null : limit(partition, asked.offset(), warning -> {});
+        return committed != null ? committed : asked;
+    }
+
+    Map<TopicPartition, OffsetAndMetadata> limit(Map<TopicPartition, OffsetAndMetadata> commit) {
+        if (leftByWorkers.isEmpty()) {
+            return commit;
+        }
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>(commit);
+        offsets.replaceAll(this::limit);
+        return offsets;
+    }
+
+    /** A rebalance listener may repeat its seek for the partitions that it keeps. */
+    boolean hasLimited(TopicPartition partition, long target) {
+        return Objects.equals(markedUntil.get(partition), target);
     }
 
     /** The partition has given a record, so from now on a seek means what it says. */
     public void fetched(TopicPartition partition) {
         leftByWorkers.remove(partition);
+        moved.remove(partition);
         explained.remove(partition);
     }
 
@@ -120,6 +159,7 @@ public final class SeeksAtAssignment {
 
     void clear() {
         leftByWorkers.clear();
+        moved.clear();
         explained.clear();
         markedUntil.clear();
     }

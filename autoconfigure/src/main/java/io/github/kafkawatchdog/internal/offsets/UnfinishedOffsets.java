@@ -91,11 +91,6 @@ public final class UnfinishedOffsets {
         return partition;
     }
 
-    /** Whether the last owner may have left records unfinished behind others that it finished. */
-    public boolean hasInheritedMetadata() {
-        return finishedByLastOwner != null;
-    }
-
     /** Has every commit below this offset say that records may have run out of order. */
     public void markUntil(long offset) {
         markedUntil = Math.max(markedUntil, offset);
@@ -112,6 +107,12 @@ public final class UnfinishedOffsets {
         next = committed.offset();
         lastEpoch = committed.leaderEpoch().orElse(NO_EPOCH);
         finishedByLastOwner = CommitMetadata.decode(partition, committed);
+    }
+
+    /** Starts from that commit after all, which a seek had set aside and may have replaced in the group. */
+    public void restore(OffsetAndMetadata committed) {
+        inherit(committed);
+        changed = true;
     }
 
     /** Whether this offset, fetched next, shows that the client has reset its position to an earlier one. */

@@ -176,7 +176,7 @@ public final class ConsumerCallRouter<K, V> implements Router {
     private @Nullable Object seek(Method method, Object[] args) {
         TopicPartition partition = (TopicPartition) args[0];
         long offset = args[1] instanceof OffsetAndMetadata it ? it.offset() : (Long) args[1];
-        if (!parts.remembered.seekToCommitInstead(partition, offset)) {
+        if (!parts.remembered.replacesSeek(partition, offset, () -> position(partition, null))) {
             Calls.forwardUnchecked(client, method, args);
             parts.remembered.sought(partition);
             dispatcher.seeks().sought(partition, offset);
@@ -187,6 +187,9 @@ public final class ConsumerCallRouter<K, V> implements Router {
     private void soughtToAnEnd(Collection<TopicPartition> given, long end) {
         for (TopicPartition partition : given.isEmpty() ? client.assignment() : given) {
             parts.remembered.sought(partition);
+            if (end == Seeks.END) {
+                parts.remembered.atAssignment.movedOnPurpose(partition);
+            }
             dispatcher.seeks().sought(partition, end);
         }
     }

@@ -66,7 +66,7 @@ final class ApplicationConsumer<K, V> implements InvocationHandler {
             case "groupMetadata" -> groupMetadata(method, args);
             case "metrics" -> workers.attached().metrics();
             case "partitionsFor", "listTopics", "beginningOffsets", "endOffsets", "offsetsForTimes", "committed" ->
-                workers.lookups.ask(client -> Calls.forwardUnchecked(client, method, args));
+                lookUp(method, args);
             case "subscribe", "assign", "unsubscribe", "close" ->
                 throw new UnsupportedOperationException("A worker cannot " + method.getName()
                         + " its consumer. Stop the container, or set workers: 1.");
@@ -91,6 +91,12 @@ final class ApplicationConsumer<K, V> implements InvocationHandler {
             }
         }
         return null;
+    }
+
+    private @Nullable Object lookUp(Method method, Object[] args) {
+        Object answer = workers.lookups.ask(client -> Calls.forwardUnchecked(client, method, args));
+        workers.pump().assignment.seeks.answered(method.getName(), answer, () -> false);
+        return answer;
     }
 
     private @Nullable Object askPump(Method method, Object[] args) {

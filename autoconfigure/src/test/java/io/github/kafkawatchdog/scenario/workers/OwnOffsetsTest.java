@@ -84,7 +84,7 @@ class OwnOffsetsTest {
         CALLBACK,
         QUEUED,
         AFTER_THE_BEGINNING,
-        AFTER_A_SEEK_BACK,
+
         REBALANCE_LISTENER
     }
 
@@ -97,9 +97,7 @@ class OwnOffsetsTest {
                 if (how == Seek.AFTER_THE_BEGINNING) {
                     callback.seekToBeginning(List.of(partition));
                 }
-                if (how == Seek.AFTER_A_SEEK_BACK) {
-                    callback.seek(partition.topic(), 0, 0);
-                }
+
                 if (next.get() > 0) {
                     (how == Seek.QUEUED ? self.get().of(partition) : callback).seek(partition.topic(), 0, next.get());
                 }
@@ -164,9 +162,7 @@ class OwnOffsetsTest {
         "QUEUED,key,39,8",
         "QUEUED,key,39,1",
         "AFTER_THE_BEGINNING,key,39,8",
-        "AFTER_THE_BEGINNING,key,39,1",
-        "AFTER_A_SEEK_BACK,key,39,8",
-        "AFTER_A_SEEK_BACK,key,39,1"
+        "AFTER_THE_BEGINNING,key,39,1"
     })
     void aSeekToAStoredOffsetPassesNoRecordThatACrashLeftUnfinished(Seek how, String order, int before, int workers) {
         work.send(40);

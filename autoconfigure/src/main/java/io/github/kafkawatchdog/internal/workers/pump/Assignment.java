@@ -30,7 +30,7 @@ public final class Assignment<K, V> {
 
     public volatile Set<TopicPartition> assigned = Set.of();
 
-    final SeeksAtAssignment seeks = new SeeksAtAssignment();
+    public final SeeksAtAssignment seeks = new SeeksAtAssignment();
 
     private final PumpClient<K, V> client;
     private final SharedScheduler<K, V> shared;
@@ -104,6 +104,10 @@ public final class Assignment<K, V> {
 
     void roundBegins() {
         newPartitions.clear();
+    }
+
+    boolean isCommitRead(TopicPartition id) {
+        return !awaitingCommittedOffset.contains(id);
     }
 
     boolean hasUnreadCommits() {

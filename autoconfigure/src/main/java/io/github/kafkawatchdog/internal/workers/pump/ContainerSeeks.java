@@ -5,10 +5,12 @@ import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
 import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /** Takes the seeks that are made on the consumer's own thread: by the container, a rebalance listener or an event listener. */
@@ -47,6 +49,23 @@ final class ContainerSeeks<K, V> {
         }
     }
 
+    /** Makes the seeks that other threads have asked for, in partitions that have given no record yet. */
+    void makeRequestedBeforeFetch() {
+        Map<TopicPartition, Long> targets = new HashMap<>();
+        shared.update(scheduler -> {
+            for (PartitionQueue<K, V> partition : scheduler.buffer.partitions()) {
+                long target = pump.assignment.isCommitRead(partition.id)
+                        ? scheduler.seeks.takeRequestBeforeFetch(partition)
+                        : PartitionQueue.NOWHERE;
+                if (target != PartitionQueue.NOWHERE) {
+                    targets.put(partition.id, target);
+                }
+            }
+        });
+        targets.forEach(
+                (id, target) -> seek(id, target, () -> pump.client.direct().seek(id, target)));
+    }
+
     /** Seeks to the group's offset and returns true, if a seek to this target could pass what workers left unfinished. */
     private boolean seekToCommitInstead(TopicPartition id, long target) {
         SeeksAtAssignment atAssignment = pump.assignment.seeks;
@@ -54,14 +73,19 @@ final class ContainerSeeks<K, V> {
             return false;
         }
         pump.orderByPartitionUnlessSet("it seeks to an offset when it is assigned a partition");
-        Long committed = atAssignment.limit(id, target, warning -> WatchdogLog.warn(host.name(), warning));
+        OffsetAndMetadata committed = atAssignment.limit(id, target, warning -> WatchdogLog.warn(host.name(), warning));
         if (committed == null) {
             return false;
         }
-        pump.client.direct().seek(id, committed);
-        // The application's own offset stays ahead of the work until that has passed it.
-        shared.update(scheduler ->
-                Objects.requireNonNull(scheduler.buffer.partition(id)).offsets.markUntil(target));
+        pump.client.direct().seek(id, committed.offset());
+        shared.update(scheduler -> scheduler.buffer.partitions(List.of(id)).forEach(partition -> {
+            if (partition.awaitsFetchAfterSeek) {
+                partition.offsets.restore(committed);
+            }
+            // The application's own offset stays ahead of the work until that has passed it.
+            partition.offsets.markUntil(target);
+            partition.storedOffset = target;
+        }));
         return true;
     }
 
@@ -77,6 +101,7 @@ final class ContainerSeeks<K, V> {
             pump.client.direct().seekToBeginning(unfetched);
         } else if (!unfetched.isEmpty()) {
             pump.client.direct().seekToEnd(unfetched);
+            unfetched.forEach(pump.assignment.seeks::movedOnPurpose);
         }
         unfetched.forEach(id -> startsAt(id, beginning ? PartitionQueue.NOWHERE : Long.MAX_VALUE));
         if (!fetched.isEmpty()) {

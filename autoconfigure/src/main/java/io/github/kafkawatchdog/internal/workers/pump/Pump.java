@@ -109,6 +109,7 @@ public final class Pump<K, V> {
         updateRateShare();
         serveWorkers();
         assignment.readCommits();
+        seeks.makeRequestedBeforeFetch();
         commits.throwIfDenied();
         commits.commitIfDue();
         Duration longest = commits.isAwaited() ? ROUND_WITH_COMMIT_AWAITED : hasWork() ? ROUND : timeout;

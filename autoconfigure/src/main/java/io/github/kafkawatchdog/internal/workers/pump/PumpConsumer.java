@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
@@ -103,12 +104,15 @@ public final class PumpConsumer<K, V> {
         Duration timeout = last instanceof Duration own
                 ? own
                 : shared.read(scheduler -> scheduler.plan.waits().commit());
-        Map<TopicPartition, OffsetAndMetadata> starts =
-                takeOffsets(given, args.length == 0 || !(args[0] instanceof Map));
+        Map<TopicPartition, OffsetAndMetadata> starts = takeOffsets(given);
         pump.client.call(ignored -> {
             pump.commits.commitStart(starts, timeout);
             return null;
         });
+        shared.update(scheduler -> scheduler
+                .buffer
+                .partitions(starts.keySet())
+                .forEach(partition -> partition.offsets.inherit(Objects.requireNonNull(starts.get(partition.id)))));
         if (!sync) {
             pump.commits.nextCommit().whenComplete((done, failure) -> {
                 if (last instanceof OffsetCommitCallback callback) {
@@ -125,23 +129,25 @@ public final class PumpConsumer<K, V> {
     }
 
     /**
-     * The offsets acknowledge the records below them whose calls have returned. Returns those that say where to begin, of
-     * partitions that have neither delivered a record nor been left unfinished by workers.
+     * The offsets acknowledge the records below them whose calls have returned. A commit without any acknowledges nothing:
+     * this thread cannot know what workers have collected. Returns the offsets that say where a new partition begins.
      */
-    private Map<TopicPartition, OffsetAndMetadata> takeOffsets(
-            Map<TopicPartition, OffsetAndMetadata> given, boolean allDelivered) {
+    private Map<TopicPartition, OffsetAndMetadata> takeOffsets(Map<TopicPartition, OffsetAndMetadata> given) {
         given.keySet().forEach(pump.assignment::awaitCommitOf);
         Map<TopicPartition, OffsetAndMetadata> starts = new HashMap<>();
         shared.update(scheduler -> {
             scheduler.seeks.makeRequested();
-            for (PartitionQueue<K, V> partition : scheduler.buffer.partitions()) {
-                OffsetAndMetadata offset = given.get(partition.id);
-                if (offset != null && !partition.fetched && !partition.offsets.hasInheritedMetadata()) {
-                    starts.put(partition.id, offset);
-                } else if (partition.fetched && (offset != null || allDelivered)) {
-                    long below = offset != null ? offset.offset() : Long.MAX_VALUE;
-                    scheduler.workers.forEach(
-                            worker -> scheduler.acknowledgments.committed(worker, partition, below, ticker.nanos()));
+            for (PartitionQueue<K, V> partition : scheduler.buffer.partitions(given.keySet())) {
+                OffsetAndMetadata offset = Objects.requireNonNull(given.get(partition.id));
+                if (partition.fetched) {
+                    scheduler.workers.forEach(worker ->
+                            scheduler.acknowledgments.committed(worker, partition, offset.offset(), ticker.nanos()));
+                    continue;
+                }
+                OffsetAndMetadata start = pump.assignment.seeks.limit(partition.id, offset);
+                starts.put(partition.id, start);
+                if (start.offset() < offset.offset()) {
+                    partition.offsets.markUntil(offset.offset());
                 }
             }
         });

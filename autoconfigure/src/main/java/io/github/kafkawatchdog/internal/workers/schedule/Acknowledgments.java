@@ -26,6 +26,7 @@ public final class Acknowledgments<K, V> {
 
     private final Scheduler<K, V> scheduler;
     private final boolean cumulative;
+    private final PausedJobs<K, V> jobs;
     private final int most;
     private int open;
     private boolean any;
@@ -33,6 +34,7 @@ public final class Acknowledgments<K, V> {
 
     Acknowledgments(Scheduler<K, V> scheduler, WorkerPlan plan, long now) {
         this.scheduler = scheduler;
+        this.jobs = new PausedJobs<>(scheduler.buffer, plan, now);
         this.cumulative = plan.listener().acks() != WorkerPlan.Acks.INDIVIDUAL;
         this.most = cumulative ? MOST : plan.client().maxPollRecords();
         this.any = plan.listener().acks() == WorkerPlan.Acks.AUTOMATIC;
@@ -66,7 +68,11 @@ public final class Acknowledgments<K, V> {
         return ends;
     }
 
-    void leaveOpen(Worker<K, V> worker, Task<K, V> task, long now) {
+    void tick(long now) {
+        jobs.tick(now);
+    }
+
+    void leaveOpen(Worker<K, V> worker, Task<K, V> task, long handedOutAt, long now) {
         PartitionQueue<K, V> partition = task.partition();
         Deque<Task<K, V>> own = worker.unacknowledged.computeIfAbsent(partition, it -> new ArrayDeque<>());
         if (open >= most && !areFull(now)) {
@@ -78,6 +84,9 @@ public final class Acknowledgments<K, V> {
         open++;
         if (cumulative) {
             partition.awaitsAckFrom = worker;
+        }
+        if (cumulative && !scheduler.plan.isOneThread()) {
+            jobs.returned(task, handedOutAt, now);
         }
     }
 
@@ -115,6 +124,7 @@ public final class Acknowledgments<K, V> {
             } else if (running) {
                 task.acknowledged = true;
             } else if (task.open && !task.stale && task.standsFor < 0) {
+                jobs.acknowledged(task, now);
                 finishOpen(worker, task);
             }
         }

@@ -5,9 +5,11 @@ import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -52,6 +54,12 @@ public final class PartitionQueue<K, V> {
 
     /** The offset after the last that was fetched, or where a seek has put the client since. */
     public long position = NOWHERE;
+
+    /** The offset that the application has stored, if a seek there went to the commit instead. */
+    public long storedOffset = NOWHERE;
+
+    /** See {@link PausedJobs}. */
+    final Set<Task<K, V>> jobs = new HashSet<>();
 
     final ReadyKeys<K, V> ready = new ReadyKeys<>();
     boolean inRotation;
@@ -176,6 +184,9 @@ public final class PartitionQueue<K, V> {
             return false;
         }
         task.finished = true;
+        if (task.open) {
+            jobs.remove(task);
+        }
         task.open = false;
         KeyQueue<K, V> queue = task.queue();
         if (queue.hasOpen()) {
@@ -226,6 +237,7 @@ public final class PartitionQueue<K, V> {
     /** Drops the waiting records from this offset on, to be fetched again. The caller sees to those that are taken. */
     void rewind(long target) {
         removeWaiting(task -> task.offset >= target, target);
+        jobs.removeIf(task -> task.offset >= target);
         offsets.sought(target);
         handedOutEnd = Math.min(handedOutEnd, target);
         position = target;
@@ -276,7 +288,7 @@ public final class PartitionQueue<K, V> {
         offsets = new UnfinishedOffsets(id);
         leaving = false;
         paused = fetchPaused = fetched = awaitsFetchAfterSeek = hasAbandonedRecords = false;
-        clientSeek = position = NOWHERE;
+        clientSeek = position = storedOffset = NOWHERE;
         handedOutEnd = furthestHandedOut = 0;
         requestedSeek = null;
     }

@@ -107,11 +107,15 @@ public final class RecordBuffer<K, V> {
     }
 
     boolean isOpen(PartitionQueue<K, V> partition) {
-        return !partition.paused
-                && !partition.leaving
+        return !partition.leaving
                 && partition.requestedSeek == null
                 && !partition.offsets.isMarkerUnconfirmed()
-                && mayRun.test(partition.id);
+                && partition.jobs.isEmpty()
+                && !isPaused(partition);
+    }
+
+    boolean isPaused(PartitionQueue<K, V> partition) {
+        return partition.paused || !mayRun.test(partition.id);
     }
 
     private boolean mayBegin(PartitionQueue<K, V> partition) {

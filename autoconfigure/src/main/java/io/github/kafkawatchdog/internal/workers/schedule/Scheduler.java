@@ -175,7 +175,7 @@ public final class Scheduler<K, V> {
         worker.handOut = null;
         recovered += outcome.recovered;
         while (handOut.from < done) {
-            complete(worker, handOut.tasks.get(handOut.from++), outcome.result, now);
+            complete(worker, handOut, handOut.tasks.get(handOut.from++), now);
         }
         if (done < handOut.to) {
             retry(worker, handOut, now);
@@ -184,13 +184,14 @@ public final class Scheduler<K, V> {
         handOut.partition.scheduleWhatFits();
     }
 
-    private void complete(Worker<K, V> worker, Task<K, V> task, Outcome.Result result, long now) {
+    private void complete(Worker<K, V> worker, HandOut<K, V> handOut, Task<K, V> task, long now) {
+        Outcome.Result result = handOut.outcome.result;
         if (task.acknowledged || result == Outcome.Result.HANDLED) {
             acknowledgments.finishCovering(worker, task);
         } else if (result == Outcome.Result.PASSED_OVER) {
             finish(task);
         } else if (!task.stale && !task.finished) {
-            acknowledgments.leaveOpen(worker, task, now);
+            acknowledgments.leaveOpen(worker, task, handOut.handedOutAt, now);
         }
         task.partition().release(task);
     }
@@ -258,6 +259,7 @@ public final class Scheduler<K, V> {
                 reclaim(worker, handOut);
             }
         }
+        acknowledgments.tick(now);
         outage.update(limit.running(), now);
         if (idle) {
             outage.noRecordsLeft(now);

@@ -27,6 +27,10 @@ public final class Seeks<K, V> {
     public void request(PartitionQueue<K, V> partition, long target) {
         Request earlier = partition.requestedSeek;
         boolean forward = target > partition.furthestHandedOut;
+        if (forward && target == partition.storedOffset) {
+            // A rebalance listener may repeat its seek for the partitions that it keeps.
+            return;
+        }
         long lowest = earlier != null && !earlier.forward && !earlier.relative && !forward
                 ? Math.min(target, earlier.target)
                 : target;
@@ -55,7 +59,10 @@ public final class Seeks<K, V> {
 
     private void makeRequested(PartitionQueue<K, V> partition) {
         Request request = partition.requestedSeek;
-        if (request != null && request.complete && !scheduler.hasCallOn(partition)) {
+        if (request != null
+                && request.complete
+                && (partition.fetched || request.relative)
+                && !scheduler.hasCallOn(partition)) {
             partition.requestedSeek = null;
             if (request.forward) {
                 forward(partition, request.target);
@@ -63,6 +70,16 @@ public final class Seeks<K, V> {
                 back(partition, request.target);
             }
         }
+    }
+
+    /** Takes out a seek to an offset that comes before the partition's first record. It is the pump's to check and make. */
+    public long takeRequestBeforeFetch(PartitionQueue<K, V> partition) {
+        Request request = partition.requestedSeek;
+        if (request == null || request.relative || partition.fetched) {
+            return PartitionQueue.NOWHERE;
+        }
+        partition.requestedSeek = null;
+        return request.target;
     }
 
     /** Where the application finds the partition: at a seek that it has asked for, or at the first unfinished record. */

@@ -102,7 +102,7 @@ class SchedulerModelTest {
                     rebalance(log);
                 } else if (action < 44) {
                     scheduler.tick(now += 30_000_000);
-                    scheduler.seeks.makeRequested();
+                    makeRequestedSeeks();
                 } else if (action < 60 && !open.isEmpty()) {
                     acknowledge(open.get(random.nextInt(open.size())));
                 } else if (action == 60 && random.nextInt(10) == 0) {
@@ -114,10 +114,22 @@ class SchedulerModelTest {
             drain();
         }
 
+        /** As the pump does at each round. */
+        private void makeRequestedSeeks() {
+            scheduler.seeks.makeRequested();
+            for (PartitionQueue<String, String> partition : scheduler.buffer.partitions()) {
+                long target = scheduler.seeks.takeRequestBeforeFetch(partition);
+                if (target != PartitionQueue.NOWHERE) {
+                    partition.offsets.sought(target);
+                    partition.clientSeek = target;
+                }
+            }
+        }
+
         private void drain() {
             for (int round = 0; round < 3000 && !logs.values().stream().allMatch(this::isCommittedToItsEnd); round++) {
                 scheduler.tick(now += 30_000_000);
-                scheduler.seeks.makeRequested();
+                makeRequestedSeeks();
                 logs.values().forEach(this::fetch);
                 scheduler.workers.forEach(worker -> advance(worker, false));
                 List.copyOf(open).forEach(this::acknowledge);

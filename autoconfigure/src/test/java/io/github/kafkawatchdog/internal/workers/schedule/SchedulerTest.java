@@ -99,6 +99,40 @@ class SchedulerTest {
         assertThat(List.of(recordOf(take()), recordOf(take()))).containsExactly("0@1", "none");
     }
 
+    /** Two calls return unacknowledged while their partition is paused, which is then resumed. */
+    private List<HandOut<String, String>> twoJobs() {
+        scheduler = scheduler(8, WorkerPlan.Acks.CUMULATIVE);
+        PartitionQueue<String, String> partition = Fixtures.add(scheduler, ORDERS, 0, "abb");
+        List<HandOut<String, String>> jobs = List.of(take().handOut, take().handOut);
+        partition.paused = true;
+        scheduler.workers.forEach(worker -> finish(worker, Outcome.Result.UNACKNOWLEDGED));
+        scheduler.tick(now += 600 * SECOND);
+        partition.paused = false;
+        return jobs;
+    }
+
+    @Test
+    void aListenerThatWasCollectingRecordsWhenItWasPausedGetsMoreASecondAfterTheResume() {
+        twoJobs();
+        assertThat(recordOf(take())).isEqualTo("none");
+
+        scheduler.tick(now += SECOND);
+
+        assertThat(recordOf(take())).isEqualTo("0@2");
+    }
+
+    @Test
+    void aJobThatIsNeverAcknowledgedHoldsItsPartitionForAnInterval() {
+        HandOut<String, String> first = twoJobs().get(0);
+        scheduler.acknowledgments.acknowledge(scheduler.workers.get(0), first, 1, false, now);
+        scheduler.tick(now += 299 * SECOND);
+        assertThat(recordOf(take())).isEqualTo("none");
+
+        scheduler.tick(now += SECOND);
+
+        assertThat(recordOf(take())).isEqualTo("0@2");
+    }
+
     @Test
     void seeksBackGoToTheLowestAndWaitForTheCallsInFlight() {
         PartitionQueue<String, String> partition = Fixtures.add(scheduler, ORDERS, 0, "abcd");
