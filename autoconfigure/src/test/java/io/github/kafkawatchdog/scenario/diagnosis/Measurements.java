@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.context.event.ApplicationEventMulticaster;
 
 /**
- * Figures for docs/runbook.md. The name keeps it out of {@code mvn verify}; run it with
+ * Figures for docs/monitoring.md. The name keeps it out of {@code mvn verify}; run it with
  * {@code mvn -q -Dquick -pl autoconfigure test -Dtest=Measurements}.
  */
 class Measurements {
