@@ -7,14 +7,10 @@ import io.github.kafkawatchdog.bench.rig.Report;
 import io.github.kafkawatchdog.bench.rig.Seat;
 import io.github.kafkawatchdog.bench.rig.Service;
 import io.github.kafkawatchdog.testkit.Wait;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What 20 listeners with 3 consumers each cost while no record comes. */
@@ -24,7 +20,6 @@ public final class IdleRow {
     private static final int CONSUMERS = 3;
     private static final int WORKERS = 32;
     private static final Duration IDLE = Duration.ofSeconds(5);
-    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
     private record Cost(double startSeconds, int threads, double corePercent) {}
 
@@ -48,8 +43,7 @@ public final class IdleRow {
     }
 
     private static Cost cost(Bench bench, Service.Mode mode, Seat seat, Duration idle) {
-        // By id, since threads of the service before may still be ending.
-        long newest = Arrays.stream(THREADS.getAllThreadIds()).max().orElseThrow();
+        NewThreads threads = new NewThreads();
         AtomicInteger handled = new AtomicInteger();
         List<Seat> seats = Stream.generate(
                         () -> seat.with("heartbeat.interval.ms", 1000).inNewGroup())
@@ -69,16 +63,7 @@ public final class IdleRow {
                     () -> handled.get() >= LISTENERS * seat.source().records());
             Pause.of(Duration.ofSeconds(1));
 
-            long[] own = Arrays.stream(THREADS.getAllThreadIds())
-                    .filter(id -> id > newest)
-                    .toArray();
-            long[] before = Arrays.stream(own).map(THREADS::getThreadCpuTime).toArray();
-            Pause.of(idle);
-            // A thread that has ended reads -1.
-            long nanos = IntStream.range(0, own.length)
-                    .mapToLong(i -> Math.max(0, THREADS.getThreadCpuTime(own[i]) - before[i]))
-                    .sum();
-            return new Cost(startSeconds, own.length, 100.0 * nanos / idle.toNanos());
+            return new Cost(startSeconds, threads.ids().length, 100 * threads.coreShareOver(idle));
         }
     }
 }
