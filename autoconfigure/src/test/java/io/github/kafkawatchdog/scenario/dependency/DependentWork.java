@@ -84,7 +84,8 @@ final class DependentWork implements AutoCloseable {
         Wait.until("an assignment", () -> !parent.getAssignedPartitions().isEmpty());
         Object proxy =
                 ConsumerProxy.behind(parent.getContainers().get(0)::metrics).proxy();
-        return (Workers<?, ?>) ReflectionTestUtils.getField(proxy, "workers");
+        Object router = ReflectionTestUtils.getField(proxy, "router");
+        return (Workers<?, ?>) ReflectionTestUtils.getField(router, "workers");
     }
 
     static void awaitOutage(Service service) {
