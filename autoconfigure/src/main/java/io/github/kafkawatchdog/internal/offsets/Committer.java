@@ -146,7 +146,9 @@ public final class Committer {
 
     private Commit prepare(@Nullable Map<TopicPartition, OffsetAndMetadata> explicit, boolean arePositions) {
         Commit commit = explicit != null
-                ? offsets.prepare(remembered.atAssignment.limit(explicit), arePositions || inAssignedCallback)
+                ? offsets.prepare(
+                        remembered.atAssignment.limit(explicit, id -> offsets.with(id, PartitionOffsets::next)),
+                        arePositions || inAssignedCallback)
                 : offsets.preparePositions();
         if (!commit.leftOut().isEmpty()) {
             observer.commitLeftOut();

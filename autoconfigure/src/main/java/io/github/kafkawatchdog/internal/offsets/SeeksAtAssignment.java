@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.ToLongFunction;
 import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
@@ -100,27 +101,35 @@ public final class SeeksAtAssignment {
                             .formatted(partition, target, committed.offset()));
         }
         moved.remove(partition);
-        markedUntil.put(partition, target);
+        markedUntil.merge(partition, target, Math::max);
         return committed;
     }
 
-    /** Returns what to commit in the place of an offset that may be a stored one. */
-    public OffsetAndMetadata limit(TopicPartition partition, OffsetAndMetadata asked) {
-        OffsetAndMetadata committed =
-                moved.contains(partition) ? null : limit(partition, asked.offset(), warning -> {});
-        return committed != null ? committed : asked;
+    /** Whether a commit of the application's for this partition may be of a stored offset that passes unfinished records. */
+    public boolean limitsCommits(TopicPartition partition) {
+        return leftByWorkers.containsKey(partition) && !moved.contains(partition);
     }
 
-    Map<TopicPartition, OffsetAndMetadata> limit(Map<TopicPartition, OffsetAndMetadata> commit) {
-        if (leftByWorkers.isEmpty()) {
+    /** Returns what to commit in the place of these offsets, given the application's position in a partition, or -1. */
+    Map<TopicPartition, OffsetAndMetadata> limit(
+            Map<TopicPartition, OffsetAndMetadata> commit, ToLongFunction<TopicPartition> positions) {
+        if (leftByWorkers.isEmpty() && markedUntil.isEmpty()) {
             return commit;
         }
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>(commit);
-        offsets.replaceAll(this::limit);
+        offsets.replaceAll((partition, asked) -> {
+            if (limitsCommits(partition)) {
+                return Objects.requireNonNullElse(limit(partition, asked.offset(), warning -> {}), asked);
+            }
+            long position = hasLimited(partition, asked.offset()) && !moved.contains(partition)
+                    ? positions.applyAsLong(partition)
+                    : -1;
+            return position >= 0 && position < asked.offset() ? new OffsetAndMetadata(position) : asked;
+        });
         return offsets;
     }
 
-    /** A rebalance listener may repeat its seek for the partitions that it keeps. */
+    /** A rebalance listener may repeat its seek or commit for the partitions that it keeps. */
     boolean hasLimited(TopicPartition partition, long target) {
         return Objects.equals(markedUntil.get(partition), target);
     }

@@ -25,24 +25,52 @@ final class Excuses {
     /** How long before a call the last poll can have been: one cut, and its commit. */
     private static final long CUT = Duration.ofMillis(400).toNanos();
 
+    /** The soak's transaction timeout, and the time between the broker's looks for those that have passed it. */
+    private static final long OPEN_TRANSACTION = Duration.ofSeconds(15 + 10).toNanos();
+
     private final Script script;
     private final Trace.Member member;
     private final List<Period> outages;
+    private final List<Ownership> killed;
 
     /** The calls that keep the consumer's own thread busy past the interval. Under workers there are none. */
     private final List<Call> blockingCalls;
 
-    Excuses(Script script, Trace.Member member, List<Period> outages) {
+    Excuses(Script script, Trace.Member member, Trace trace) {
         this.script = script;
         this.member = member;
-        this.outages = outages;
+        this.outages = trace.outages();
+        this.killed = trace.members().stream()
+                .flatMap(each -> each.ownerships().stream())
+                .filter(owned -> owned.end() == End.KILLED)
+                .toList();
         this.blockingCalls = member.calls().stream()
                 .filter(call -> call.pace() != Pace.USUAL && !script.hasWorkers())
                 .toList();
     }
 
     boolean isProvoked(long eviction) {
-        return longCallBehind(eviction).isPresent() || outageBehind(eviction).isPresent();
+        return longCallBehind(eviction).isPresent()
+                || outageBehind(eviction).isPresent()
+                || waitedForAKilledMembersTransaction(eviction);
+    }
+
+    /**
+     * Spring's assigned callback asks for each partition's position, and the broker does not answer while a killed member's
+     * transaction has an offset for it. That outlasts the soak's interval, with or without the watchdog.
+     */
+    private boolean waitedForAKilledMembersTransaction(long eviction) {
+        return script.style() == Style.TRANSACTION
+                && member.ownerships().stream()
+                        .filter(owned ->
+                                owned.end() == End.LOST && Math.abs(owned.time().until() - eviction) < CUT)
+                        .filter(owned -> member.calls().stream()
+                                .noneMatch(call -> owned.time().contains(call.handedOut())))
+                        .anyMatch(owned -> killed.stream()
+                                .filter(last -> last.partition().equals(owned.partition()))
+                                .map(last -> new Period(
+                                        last.time().until(), last.time().until() + OPEN_TRANSACTION))
+                                .anyMatch(open -> open.contains(owned.time().from())));
     }
 
     Excuse of(Call call, Work work) {

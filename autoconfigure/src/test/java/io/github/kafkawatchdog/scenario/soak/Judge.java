@@ -60,7 +60,7 @@ final class Judge {
     static Verdict of(Script script, Trace trace) {
         Judge judge = new Judge();
         for (Trace.Member member : trace.members()) {
-            judge.read(member, new Excuses(script, member, trace.outages()));
+            judge.read(member, new Excuses(script, member, trace));
             judge.checkCallsAtOnce(member, script.workers());
         }
         judge.handlings.sort(Comparator.comparingLong(Handling::start));

@@ -122,10 +122,15 @@ class StoredOffsetsTest {
 
     @ParameterizedTest(name = "workers: {0}")
     @ValueSource(ints = {1, 8})
-    void theSameSeekAtALaterRebalancePassesNoUnfinishedRecord(int workers) {
+    void theSameSeekAndCommitAtALaterRebalancePassesNoUnfinishedRecord(int workers) {
         AtomicInteger failures = new AtomicInteger();
         AtomicInteger failsThrough = new AtomicInteger(Integer.MAX_VALUE);
-        Service service = atEachAssignment(workers, consumer -> consumer.seek(partition, STORED))
+        Service service = atEachAssignment(workers, consumer -> {
+                    consumer.seek(partition, STORED);
+                    consumer.commitSync();
+                    consumer.commitSync(Map.of(partition, new OffsetAndMetadata(STORED)));
+                })
+                .consumer("max.poll.records", 5)
                 .onRecord(record -> {
                     if (assignments.get() <= failsThrough.get()) {
                         throw new IllegalStateException("failure " + failures.incrementAndGet());

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.workers.pump;
 
 import io.github.kafkawatchdog.internal.support.Calls;
 import io.github.kafkawatchdog.internal.support.Ticker;
+import io.github.kafkawatchdog.internal.support.WatchdogLog;
 import io.github.kafkawatchdog.internal.workers.schedule.PartitionQueue;
 import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
 import java.lang.reflect.Method;
@@ -29,6 +30,7 @@ public final class PumpConsumer<K, V> {
     private final SharedScheduler<K, V> shared;
     private final PumpHost<K, V> host;
     private final Ticker ticker;
+    private boolean warnedOfCommitWithoutOffsets;
 
     public PumpConsumer(Pump<K, V> pump, SharedScheduler<K, V> shared, PumpHost<K, V> host, Ticker ticker) {
         this.pump = pump;
@@ -104,6 +106,9 @@ public final class PumpConsumer<K, V> {
         Duration timeout = last instanceof Duration own
                 ? own
                 : shared.read(scheduler -> scheduler.plan.waits().commit());
+        if (args.length == 0 || !(args[0] instanceof Map)) {
+            warnIfRecordsAreOpen();
+        }
         Map<TopicPartition, OffsetAndMetadata> starts = takeOffsets(given);
         pump.client.call(ignored -> {
             pump.commits.commitStart(starts, timeout);
@@ -142,16 +147,25 @@ public final class PumpConsumer<K, V> {
                 if (partition.fetched) {
                     scheduler.workers.forEach(worker ->
                             scheduler.acknowledgments.committed(worker, partition, offset.offset(), ticker.nanos()));
-                    continue;
-                }
-                OffsetAndMetadata start = pump.assignment.seeks.limit(partition.id, offset);
-                starts.put(partition.id, start);
-                if (start.offset() < offset.offset()) {
+                } else if (pump.assignment.seeks.limitsCommits(partition.id)) {
                     partition.offsets.markUntil(offset.offset());
+                } else {
+                    starts.put(partition.id, offset);
                 }
             }
         });
         return starts;
+    }
+
+    private void warnIfRecordsAreOpen() {
+        if (!warnedOfCommitWithoutOffsets
+                && shared.read(scheduler -> scheduler.acknowledgments.areOpenIn(scheduler.buffer.partitions()))) {
+            warnedOfCommitWithoutOffsets = true;
+            WatchdogLog.warn(
+                    host.name(),
+                    "A commit without offsets, made outside the listener's calls, leaves out the records that workers have"
+                            + " not acknowledged, so they may be repeated. Acknowledge them, or pass their offsets to the commit.");
+        }
     }
 
     private void assign(Method method, Object[] args) {

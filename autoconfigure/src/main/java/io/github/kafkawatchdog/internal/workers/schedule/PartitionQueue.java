@@ -5,11 +5,9 @@ import io.github.kafkawatchdog.internal.offsets.UnfinishedOffsets;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -58,8 +56,7 @@ public final class PartitionQueue<K, V> {
     /** The offset that the application has stored, if a seek there went to the commit instead. */
     public long storedOffset = NOWHERE;
 
-    /** See {@link PausedJobs}. */
-    final Set<Task<K, V>> jobs = new HashSet<>();
+    final PausedJobs.OfPartition<K, V> jobs = new PausedJobs.OfPartition<>();
 
     final ReadyKeys<K, V> ready = new ReadyKeys<>();
     boolean inRotation;
@@ -185,7 +182,7 @@ public final class PartitionQueue<K, V> {
         }
         task.finished = true;
         if (task.open) {
-            jobs.remove(task);
+            jobs.open.remove(task);
         }
         task.open = false;
         KeyQueue<K, V> queue = task.queue();
@@ -237,7 +234,7 @@ public final class PartitionQueue<K, V> {
     /** Drops the waiting records from this offset on, to be fetched again. The caller sees to those that are taken. */
     void rewind(long target) {
         removeWaiting(task -> task.offset >= target, target);
-        jobs.removeIf(task -> task.offset >= target);
+        jobs.open.removeIf(task -> task.offset >= target);
         offsets.sought(target);
         handedOutEnd = Math.min(handedOutEnd, target);
         position = target;

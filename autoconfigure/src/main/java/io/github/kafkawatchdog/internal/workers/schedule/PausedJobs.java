@@ -1,6 +1,9 @@
 package io.github.kafkawatchdog.internal.workers.schedule;
 
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * For a listener that pauses its container, hands its record to another thread, and there acknowledges and resumes. On one
@@ -12,14 +15,22 @@ final class PausedJobs<K, V> {
     /** A listener that was collecting records when it was paused acknowledges none until it gets more. */
     private static final long WAIT_FOR_A_FIRST_ACK = Duration.ofSeconds(1).toNanos();
 
+    /** One partition's jobs. */
+    static final class OfPartition<K, V> {
+        final Set<Task<K, V>> open = new HashSet<>();
+        private long returnedAt;
+
+        /** Null until the pause in which they began has ended. */
+        private @Nullable Long waitingSince;
+    }
+
     private final RecordBuffer<K, V> buffer;
 
     /** A job that fails may resume the container and never acknowledge. */
     private final long longestWait;
 
     private long lastReturnInAPause;
-    private long waitingSince;
-    private boolean anyAcknowledged;
+    private @Nullable Long lastAckAt;
 
     PausedJobs(RecordBuffer<K, V> buffer, WorkerPlan plan, long now) {
         this.buffer = buffer;
@@ -32,25 +43,34 @@ final class PausedJobs<K, V> {
     void returned(Task<K, V> task, long handedOutAt, long now) {
         boolean paused = buffer.isPaused(task.partition());
         if (paused || lastReturnInAPause - handedOutAt >= 0) {
-            task.partition().jobs.add(task);
+            OfPartition<K, V> jobs = task.partition().jobs;
+            jobs.open.add(task);
+            jobs.returnedAt = now;
+            jobs.waitingSince = null;
             lastReturnInAPause = paused ? now : lastReturnInAPause;
-            waitingSince = now;
         }
     }
 
     void acknowledged(Task<K, V> task, long now) {
-        if (task.partition().jobs.contains(task)) {
-            anyAcknowledged = true;
-            waitingSince = now;
+        if (task.partition().jobs.open.contains(task)) {
+            lastAckAt = now;
+            task.partition().jobs.waitingSince = now;
         }
     }
 
     void tick(long now) {
+        Long ackAt = lastAckAt;
         for (PartitionQueue<K, V> partition : buffer.partitions()) {
-            waitingSince = !partition.jobs.isEmpty() && buffer.isPaused(partition) ? now : waitingSince;
-        }
-        if (now - waitingSince >= (anyAcknowledged ? longestWait : WAIT_FOR_A_FIRST_ACK)) {
-            buffer.partitions().forEach(partition -> partition.jobs.clear());
+            OfPartition<K, V> jobs = partition.jobs;
+            Long since = jobs.waitingSince;
+            if (since == null && !jobs.open.isEmpty()) {
+                // Other partitions' jobs can pause the container again before a tick has seen it run.
+                boolean resumed = !buffer.isPaused(partition) || (ackAt != null && ackAt - jobs.returnedAt >= 0);
+                jobs.waitingSince = resumed ? (Long) now : null;
+            } else if (since != null && now - since >= (ackAt != null ? longestWait : WAIT_FOR_A_FIRST_ACK)) {
+                jobs.open.clear();
+                jobs.waitingSince = null;
+            }
         }
     }
 }

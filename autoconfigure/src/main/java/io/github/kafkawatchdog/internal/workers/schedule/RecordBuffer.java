@@ -110,7 +110,7 @@ public final class RecordBuffer<K, V> {
         return !partition.leaving
                 && partition.requestedSeek == null
                 && !partition.offsets.isMarkerUnconfirmed()
-                && partition.jobs.isEmpty()
+                && partition.jobs.open.isEmpty()
                 && !isPaused(partition);
     }
 

@@ -108,6 +108,7 @@ class SchedulerTest {
         scheduler.workers.forEach(worker -> finish(worker, Outcome.Result.UNACKNOWLEDGED));
         scheduler.tick(now += 600 * SECOND);
         partition.paused = false;
+        scheduler.tick(now);
         return jobs;
     }
 
@@ -129,6 +130,24 @@ class SchedulerTest {
         assertThat(recordOf(take())).isEqualTo("none");
 
         scheduler.tick(now += SECOND);
+
+        assertThat(recordOf(take())).isEqualTo("0@2");
+    }
+
+    @Test
+    void anotherPartitionsJobsDoNotProlongTheWaitForOneThatIsNeverAcknowledged() {
+        twoJobs();
+        for (int minute = 0; minute < 6; minute++) {
+            PartitionQueue<String, String> other = Fixtures.add(scheduler, OTHER, minute, "a");
+            Worker<String, String> worker = take();
+            HandOut<String, String> job = worker.handOut;
+            scheduler.buffer.partitions().forEach(partition -> partition.paused = true);
+            finish(worker, Outcome.Result.UNACKNOWLEDGED);
+            scheduler.acknowledgments.acknowledge(worker, job, 1, false, now);
+            scheduler.tick(now += 50 * SECOND);
+            scheduler.buffer.partitions().forEach(partition -> partition.paused = false);
+            assertThat(other.unfinished()).isZero();
+        }
 
         assertThat(recordOf(take())).isEqualTo("0@2");
     }
