@@ -12,7 +12,8 @@ package io.github.kafkawatchdog.internal.workers.limit;
  * measure the dependency and not what they can take from each other. A member with a smaller limit takes a relatively
  * larger step, and so sees more gain than the others until their shares are even.
  *
- * <p>{@link StepSizer} says how far to move, and {@link RejectionCeiling} answers failures. Not thread-safe; times are nanoseconds unless named otherwise.
+ * <p>{@link StepSizer} says how far to move. What cannot wait for an experiment is answered by {@link RejectionCeiling}
+ * (failures) and {@link QueueCheck} (a sudden queue). Not thread-safe; times are nanoseconds unless named otherwise.
  */
 public final class AutoLimit {
 
@@ -31,6 +32,7 @@ public final class AutoLimit {
     private final CallWindow high = new CallWindow();
     private final StepSizer steps = new StepSizer();
     private final RejectionCeiling rejections = new RejectionCeiling();
+    private final QueueCheck queueCheck = new QueueCheck();
 
     /** The low limit, before rounding and the ceiling. */
     private double base;
@@ -42,9 +44,15 @@ public final class AutoLimit {
 
     private long windowMillis = SHORTEST_WINDOW_MILLIS;
     private double callNanos;
-    private boolean started;
+    private boolean inCycle;
     private long windowIndex;
     private CallWindow window = low;
+
+    /** The experiment's limit at this moment. */
+    private int level;
+
+    private long succeededAt;
+    private long placeEmptyUntil;
 
     private int running;
     private boolean workWaits;
@@ -55,11 +63,13 @@ public final class AutoLimit {
         setLimits();
     }
 
-    /** Returns the most calls at once. Windows end here, so ask whenever a call could begin. */
+    /** Returns the most calls at once, which can be 0 for a moment. Windows end here, so ask before each call. */
     public int limit(long now, long wallMillis) {
         long index = Math.floorDiv(wallMillis, windowMillis);
-        if (!started) {
-            started = true;
+        if (!inCycle) {
+            inCycle = true;
+            succeededAt = placeEmptyUntil = now;
+            fitWindow();
             beginCycle(now, wallMillis, false);
         } else if (index != windowIndex) {
             endWindow(now, wallMillis, index);
@@ -69,23 +79,44 @@ public final class AutoLimit {
             callNanos = 0;
             beginCycle(now, wallMillis, false);
         }
-        return Math.min(level(), rejections.ceiling());
+        level = window == high && hasRisen(wallMillis) ? highLimit : lowLimit;
+        int ceiling = rejections.ceiling() - (placeEmptyUntil - now > 0 ? 1 : 0);
+        return (int) Math.min(Math.min(level, ceiling), queueCheck.limit(now) + steps.longCalls());
+    }
+
+    /** The member that rises last is the one that is rejected, so the larger wait longer. Else the clocks would decide. */
+    private boolean hasRisen(long wallMillis) {
+        double wait = rejections.isInForce() ? 0.1 * Math.log(lowLimit) * windowMillis : 0;
+        return Math.floorMod(wallMillis, windowMillis) >= wait;
     }
 
     /** Takes the outcome of a call. Leave out one that says nothing of the dependency, such as a filtered record's. */
     public void callEnded(long startedAt, long now, int records, boolean succeeded) {
         if (succeeded) {
             window.succeeded(startedAt, now, records);
-            rejections.succeeded(startedAt, level(), highLimit);
+            succeededAt = now;
+            rejections.succeeded(level, highLimit);
+            queueCheck.succeeded(startedAt, now, records).ifPresent(this::queueChecked);
         } else {
+            boolean atLowLimit = window == low && low.began(startedAt);
             window.failed();
-            rejections.failed(now, level());
+            if (!rejections.failed(atLowLimit ? lowLimit : highLimit, atLowLimit)) {
+                leavePlaceEmpty(startedAt, now);
+            }
         }
     }
 
     /** Takes the failure of a record that has failed before. It may be poison, so it is no sign of too many calls. */
-    public void callFailedAgain() {
+    public void callFailedAgain(long startedAt, long now) {
         window.failed();
+        leavePlaceEmpty(startedAt, now);
+    }
+
+    /** Quick rejections in one place would use up the attempts of many records. A long run of failures is not slowed. */
+    private void leavePlaceEmpty(long startedAt, long now) {
+        if (now - startedAt < windowNanos() / 32 && now - succeededAt < 8 * windowNanos()) {
+            placeEmptyUntil = now + windowNanos() / 4;
+        }
     }
 
     /** Takes each change of the calls in flight, and whether the limit holds back a record that is ready. */
@@ -112,34 +143,37 @@ public final class AutoLimit {
 
     /** Whether a call that began as one of so many may have failed for that alone, and should be repeated. */
     public boolean wasTryingTooMany(int callsAtOnce) {
-        return callsAtOnce > (rejections.isInForce() ? 1 : steadyLimit());
+        return rejections.isInForce() || callsAtOnce > steadyLimit();
     }
 
     /** How long such a call waits. After a whole cycle it would come back at the same high limit. */
     public long repeatDelay() {
-        return windowMillis * 1_000_000 / 2;
+        return windowNanos() / 2;
     }
 
-    private int level() {
-        return window == low ? lowLimit : highLimit;
+    private long windowNanos() {
+        return windowMillis * 1_000_000;
     }
 
     private void endWindow(long now, long wallMillis, long index) {
         window.elapse(now, running, workWaits);
-        if (window == low) {
-            rejections.lowWindowEnded(low.failures(), low.successes());
-            if (index == windowIndex + 1) {
-                windowIndex = index;
-                window = high;
-                high.open(now, settling());
-                return;
-            }
+        if (window == low && index == windowIndex + 1) {
+            windowIndex = index;
+            window = high;
+            high.open(now, settling());
+            rejections.highWindowBegins(highLimit);
+            return;
         }
         double previousCallNanos = callNanos;
         workWaited = low.workWaited() || high.workWaited();
-        rejections.highWindowEnded(high.successes());
-        judge();
-        fitWindow();
+        rejections.experimentEnded(low.successes(), high.successes());
+        if (!queueCheck.isRunning()) {
+            double timedPlaces = Math.max(1, lowLimit - steps.longCalls());
+            queueCheck.expect(low, Math.exp(spread(lowLimit)) * lowLimit / timedPlaces);
+            judge();
+            timeCalls();
+            fitWindow();
+        }
         beginCycle(now, wallMillis, callNanos < 1.5 * previousCallNanos);
     }
 
@@ -160,7 +194,8 @@ public final class AutoLimit {
     }
 
     private void setLimits() {
-        double wanted = Math.min(Math.min(base, highestLowLimit()), SAFE_SHARE * rejections.ceiling());
+        double safe = Math.min(rejections.ceiling() - 1, SAFE_SHARE * rejections.ceiling());
+        double wanted = Math.min(Math.min(base, highestLowLimit()), safe);
         lowLimit = (int) Math.max(1, Math.round(wanted));
         double from = rejections.isInForce() ? base : lowLimit;
         // Rounded up in some cycles and down in others, or rounding would decide which member takes the larger step.
@@ -178,23 +213,35 @@ public final class AutoLimit {
         return Math.min(Math.log(2), 0.72 / Math.sqrt(Math.sqrt(limit)));
     }
 
-    private void fitWindow() {
+    private void timeCalls() {
         double busy = low.busyNanos() + high.busyNanos();
         long successes = low.successes() + high.successes();
+        if (low.nanos() + high.nanos() < 0.9 * windowNanos()) {
+            // In the short end of a cycle too few calls end.
+            return;
+        }
         if (successes > 0) {
             callNanos = Math.max(busy / (successes + low.failures() + high.failures()), low.callNanos());
         } else if (low.failures() + high.failures() == 0 && running > 0) {
             // No call has ended, so the window is too short, or the calls hang. Try twice the length.
             callNanos = 1.5 * windowMillis * 1e6 / CALLS_A_WINDOW;
         }
-        windowMillis = SHORTEST_WINDOW_MILLIS;
-        while (windowMillis < LONGEST_WINDOW_MILLIS && windowMillis * 1e6 < CALLS_A_WINDOW * callNanos) {
+    }
+
+    /** Members must agree on the length. So at the capacity, where calls' times differ by chance, it is slow to halve. */
+    private void fitWindow() {
+        double wanted = CALLS_A_WINDOW * callNanos;
+        double halveUnder = steps.hasFoundCapacity() ? 0.35 : 0.5;
+        while (windowMillis > SHORTEST_WINDOW_MILLIS && wanted < halveUnder * windowNanos()) {
+            windowMillis /= 2;
+        }
+        while (windowMillis < LONGEST_WINDOW_MILLIS && wanted > windowNanos()) {
             windowMillis *= 2;
         }
     }
 
     private void judge() {
-        long half = windowMillis * 1_000_000 / 2;
+        long half = windowNanos() / 2;
         CallWindow first = low.nanos() >= half ? low : high;
         if (first.timed() + first.failures() == 0 && first.workWaited() && first.meanRunning() > lowLimit - 0.5) {
             // Slow calls hold every place. One more may get past them, and costs little if it does not.
@@ -214,6 +261,20 @@ public final class AutoLimit {
         boolean steadyWork = high.timed() > 0 && high.failures() == 0 && high.meanRunning() > high.peak() / 2.0;
         if (steadyWork && !rejections.isInForce() && high.peak() < highLimit) {
             base = Math.min(base, Math.max(2, Math.max(0.8 * base, 0.75 * high.peak())));
+        }
+    }
+
+    private void queueChecked(QueueCheck.Result result) {
+        double capacity = result.capacity() + steps.longCalls();
+        // A small fall is left to the experiments, which measure it better.
+        boolean falls = capacity < base * 2 / 3;
+        if (falls) {
+            base = Math.max(1, capacity);
+            steps.capacityFound();
+        }
+        if (falls || CALLS_A_WINDOW * result.callNanos() > windowNanos()) {
+            callNanos = result.callNanos();
+            inCycle = false;
         }
     }
 

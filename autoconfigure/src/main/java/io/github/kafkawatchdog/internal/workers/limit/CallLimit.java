@@ -91,11 +91,11 @@ public final class CallLimit {
     }
 
     public int calls(long now) {
-        return Math.min(auto != null ? auto.limit(now, wallMillis.getAsLong()) : most, pool.limit(now));
+        return Math.max(1, freeCalls(now) + running);
     }
 
     public int freeCalls(long now) {
-        return calls(now) - running;
+        return Math.min(auto != null ? auto.limit(now, wallMillis.getAsLong()) : most, pool.limit(now)) - running;
     }
 
     /** How many records the rate lets begin now. */
@@ -128,10 +128,10 @@ public final class CallLimit {
     }
 
     /** In place of {@link #callEnded}, for a record that has failed before. */
-    public void callFailedAgain() {
+    public void callFailedAgain(long beganAt, long now) {
         running--;
         if (auto != null) {
-            auto.callFailedAgain();
+            auto.callFailedAgain(beganAt, now);
         }
     }
 

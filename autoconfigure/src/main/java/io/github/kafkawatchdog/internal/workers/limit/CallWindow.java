@@ -57,13 +57,18 @@ final class CallWindow {
         if (now - settledAt >= 0) {
             settledRecords += records;
         }
-        if (startedAt - openedAt >= 0) {
+        if (began(startedAt)) {
             double nanos = Math.max(1, now - startedAt);
             timed++;
             timedNanos += nanos;
             timedRecords += records;
             timedSquares += nanos * nanos;
         }
+    }
+
+    /** Whether a call began in this window. */
+    boolean began(long startedAt) {
+        return startedAt - openedAt >= 0;
     }
 
     void failed() {

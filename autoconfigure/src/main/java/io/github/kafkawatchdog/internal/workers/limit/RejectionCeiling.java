@@ -5,9 +5,8 @@ package io.github.kafkawatchdog.internal.workers.limit;
  *
  * <p>One call too many can be rejected thousands of times a second, so this cannot wait for an experiment. Each failure
  * takes away the place of the call that failed, and successes earn places back: slowly while each new place fails
- * again, and twice as fast each time that one does not. Two kinds of failure cost no place, since fewer calls would not
- * cure them: as many as also occur at the low limit of the experiments (poison), and a run that spares no call (an
- * outage).
+ * again, and twice as fast each time that one does not. Failures that are as common at an experiment's low limit as at
+ * its high one, such as poison's, cost no place, since fewer calls would not cure them.
  */
 final class RejectionCeiling {
 
@@ -15,9 +14,6 @@ final class RejectionCeiling {
 
     /** The price in successes from which a ceiling is the dependency's own. Probing it has under 3% of calls rejected. */
     private static final int CONFIRMED_PRICE = 48;
-
-    /** One window's successes, so that each member of a group tries one more place a cycle, and their shares even out. */
-    private long highestPrice = CONFIRMED_PRICE;
 
     private int ceiling = NONE;
     private long price = 1;
@@ -30,12 +26,9 @@ final class RejectionCeiling {
     private double lastLowFailures;
     private double excusedFailures;
 
-    // A run of failures ends when a call that began after its first one succeeds.
-    private boolean inRun;
-    private long runBeganAt;
-    private int ceilingBeforeRun;
-    private long priceBeforeRun;
-    private boolean runSparedNone;
+    // Of the present experiment.
+    private long lowFailures;
+    private long highFailures;
 
     int ceiling() {
         return ceiling;
@@ -50,50 +43,66 @@ final class RejectionCeiling {
         return isInForce() && price >= CONFIRMED_PRICE;
     }
 
-    /** Takes a failure, while the experiment allows {@code level} calls at once. */
-    void failed(long now, int level) {
-        if (!inRun) {
-            inRun = true;
-            runBeganAt = now;
-            ceilingBeforeRun = ceiling;
-            priceBeforeRun = price;
-        }
+    /**
+     * Takes a record's first failure, in a call that began while the experiment allowed {@code level} at once. Returns
+     * whether that took a place away.
+     */
+    boolean failed(int level, boolean atLowLimit) {
+        lowFailures += atLowLimit ? 1 : 0;
+        highFailures += atLowLimit ? 0 : 1;
         if (excusedFailures >= 1) {
             excusedFailures--;
-            return;
+            return false;
         }
         int left = Math.min(ceiling, level) - 1;
-        runSparedNone |= left == 0;
         ceiling = Math.max(1, left);
         loweredSinceRaise = true;
+        if (left == 0) {
+            // Even one call fails, as in an outage, so nothing is known of the capacity any more.
+            price = 1;
+        }
+        return left > 0;
     }
 
     /** Takes a success, while the experiment allows {@code level} calls at once, and {@code highLevel} at most. */
-    void succeeded(long startedAt, int level, int highLevel) {
-        if (inRun && startedAt - runBeganAt >= 0) {
-            if (runSparedNone) {
-                ceiling = ceilingBeforeRun;
-                price = priceBeforeRun;
-            }
-            inRun = false;
-            runSparedNone = false;
-        }
+    void succeeded(int level, int highLevel) {
         excusedFailures = Math.min(excusedFailures + 2 * usualFailures, mostExcused());
         boolean untried = isInForce() && ceiling > level;
-        if (!untried && ++earned >= price) {
-            earned = 0;
-            price = loweredSinceRaise ? Math.min(highestPrice, 2 * price) : Math.max(1, price / 2);
-            loweredSinceRaise = false;
-            ceiling = ceiling >= highLevel ? NONE : ceiling + 1;
+        if (isConfirmed()) {
+            earned++;
+        } else if (!untried && ++earned >= price) {
+            raise(highLevel);
         }
     }
 
-    /** Learns the usual failures from the low half of an experiment, which stays under the ceiling. */
-    void lowWindowEnded(long failures, long successes) {
-        if (successes == 0) {
-            return;
+    /** A confirmed ceiling rises only here, when the group's low limits have left places free for whoever comes first. */
+    void highWindowBegins(int highLevel) {
+        if (isConfirmed() && earned >= price) {
+            raise(highLevel);
         }
-        double now = (double) failures / successes;
+    }
+
+    private void raise(int highLevel) {
+        earned = 0;
+        price = loweredSinceRaise ? Math.min(CONFIRMED_PRICE, 2 * price) : Math.max(1, price / 2);
+        loweredSinceRaise = false;
+        ceiling = ceiling >= highLevel ? NONE : ceiling + 1;
+    }
+
+    /** Learns the usual failures from an experiment's low window. */
+    void experimentEnded(long lowSuccesses, long highSuccesses) {
+        if (lowSuccesses > 0) {
+            double atLow = (double) lowFailures / lowSuccesses;
+            double expected = atLow * highSuccesses;
+            // Then the low limit may be rejected too. To excuse that would bring more calls, and more rejections.
+            boolean moreAtHigh = highFailures - expected > 2 * Math.sqrt(highFailures + expected);
+            learn(moreAtHigh ? Math.min(atLow, usualFailures) : atLow);
+        }
+        lowFailures = 0;
+        highFailures = 0;
+    }
+
+    private void learn(double now) {
         // One window alone may have met a fall in capacity, or an outage.
         double repeated = Math.min(now, lastLowFailures);
         lastLowFailures = now;
@@ -101,19 +110,13 @@ final class RejectionCeiling {
         usualFailures =
                 Math.max(repeated, usualFailures + (Math.min(now, 3 * usualFailures + 0.02) - usualFailures) / 4);
         if (poisonBegan) {
-            ceiling = NONE;
             price = 1;
             excusedFailures = mostExcused();
         }
     }
 
-    void highWindowEnded(long successes) {
-        highestPrice = Math.max(CONFIRMED_PRICE, successes);
-        price = Math.min(price, highestPrice);
-    }
-
-    /** Enough for the retries of a few poison records, which fail one after another. */
+    /** Enough for the poison records that chance brings together. */
     private double mostExcused() {
-        return 100 * Math.sqrt(usualFailures);
+        return 50 * Math.sqrt(usualFailures);
     }
 }

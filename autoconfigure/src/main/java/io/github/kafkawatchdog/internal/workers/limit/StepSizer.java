@@ -23,15 +23,23 @@ final class StepSizer {
     private double scatter;
 
     private double longCallShare;
+    private double longCalls;
     private double lastStep;
     private double lastHighNanos = Double.MAX_VALUE;
-
-    /** A record's time in the last experiment that found some gain. It only sizes a step down. */
-    private double unqueuedNanos = Double.MAX_VALUE;
 
     /** Whether the last few experiments found that more calls mostly queue. */
     boolean hasFoundCapacity() {
         return recentGain < 0.6;
+    }
+
+    /** The places that rare, very slow calls hold. They are no part of a queue, and do not drain with it. */
+    double longCalls() {
+        return longCalls;
+    }
+
+    void capacityFound() {
+        streak = 0;
+        recentGain = TARGET_GAIN;
     }
 
     void endStreak() {
@@ -52,8 +60,8 @@ final class StepSizer {
         }
         double variance = (low.timeVariance() + high.timeVariance()) / (rise * rise);
         longCallShare += (low.longCallShare() - longCallShare) / 4;
-        double measured = gain(low, high, rise);
-        double gain = Math.max(-Math.min(0.3, Math.sqrt(variance + scatter)), Math.min(1, measured));
+        longCalls = Math.max(0, longCallShare - 0.1) * low.meanRunning();
+        double gain = Math.max(-Math.min(0.3, Math.sqrt(variance + scatter)), Math.min(1, gain(low, high, rise)));
         countStreak(gain, Math.sqrt(variance), rise > 0.7 * spread, high.recordNanos());
         scatter += ((gain - lastGain) * (gain - lastGain) / 2 - scatter) / 8;
         recentGain += (gain - recentGain) / 4;
@@ -63,14 +71,6 @@ final class StepSizer {
         double step = spread * (gain - TARGET_GAIN) / (1 + 12 * Math.max(variance / 2, scatter));
         int doublings = Math.min(6, Math.max(0, Math.abs(streak) - 1));
         lastStep = Math.max(-LARGEST_STEP, Math.min(LARGEST_STEP, step * (1 << doublings)));
-
-        double recordNanos = low.recordNanos();
-        if (streak >= 0) {
-            unqueuedNanos = recordNanos;
-        } else if (recordNanos > 3 * unqueuedNanos && Math.abs(measured) < 0.3) {
-            // A long queue makes experiments slow. Go half the way, as the calls themselves may have slowed too.
-            lastStep = Math.min(lastStep, Math.log(unqueuedNanos / recordNanos) / 2);
-        }
         return Math.exp(lastStep);
     }
 
@@ -80,8 +80,7 @@ final class StepSizer {
      */
     private double gain(CallWindow low, CallWindow high, double rise) {
         // The places that long calls hold are not timed, so the timed calls rose by more than all calls did.
-        double held = Math.max(0, longCallShare - 0.1) * low.meanRunning();
-        double timedRise = Math.log((high.meanRunning() - held) / (low.meanRunning() - held));
+        double timedRise = Math.log((high.meanRunning() - longCalls) / (low.meanRunning() - longCalls));
         double byTime = 1 - Math.log(high.recordNanos() / low.recordNanos()) / timedRise;
         double byThroughput = Math.log(high.throughput() / low.throughput()) / rise;
         return byThroughput < byTime - 0.2 - low.throughputError() / rise ? byThroughput : byTime;

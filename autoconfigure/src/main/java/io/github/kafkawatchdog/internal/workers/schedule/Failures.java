@@ -49,7 +49,7 @@ public final class Failures<K, V> {
         if (kind == Kind.NO_CONNECTION) {
             scheduler.limit.connectionRefused(handOut.callBeganAt, now);
         }
-        scheduler.endCall(handOut, kind == Kind.ORDINARY || kind == Kind.NO_CONNECTION, now);
+        scheduler.endCall(handOut, kind == Kind.ORDINARY || kind == Kind.NO_CONNECTION ? task : null, now);
         if (kind == Kind.ORDINARY) {
             count(handOut, task, exception, now);
         }

@@ -138,17 +138,18 @@ public final class Scheduler<K, V> {
         handOut.partition.active = true;
     }
 
-    void endCall(HandOut<K, V> handOut, boolean failed, long now) {
+    /** Takes the record that failed or was nacked, if that says something of the dependency. */
+    void endCall(HandOut<K, V> handOut, @Nullable Task<K, V> failed, long now) {
         if (!handOut.calling) {
             return;
         }
         handOut.calling = false;
         int succeeded = handOut.outcome.succeeded;
         handOut.outcome.succeeded = 0;
-        if (failed && handOut.failed != null && handOut.failed.attempts > 0) {
-            limit.callFailedAgain();
+        if (failed != null && failed.attempts > 0) {
+            limit.callFailedAgain(handOut.callBeganAt, now);
         } else {
-            limit.callEnded(handOut.callBeganAt, failed ? Math.max(1, succeeded) : succeeded, !failed, now);
+            limit.callEnded(handOut.callBeganAt, failed != null ? 1 : succeeded, failed == null, now);
         }
         workNanos += now - handOut.callBeganAt;
         if (succeeded > 0) {
@@ -165,9 +166,10 @@ public final class Scheduler<K, V> {
         reclaim(worker, handOut);
         Outcome outcome = handOut.outcome;
         int done = Math.min(Math.max(handOut.from, outcome.doneBefore), seeks.firstToComeAgain(handOut));
-        endCall(handOut, outcome.nacked, now);
-        if (outcome.nacked && done < handOut.to) {
-            failures.nacked(handOut, handOut.tasks.get(done), now);
+        Task<K, V> nacked = outcome.nacked && done < handOut.to ? handOut.tasks.get(done) : null;
+        endCall(handOut, nacked, now);
+        if (nacked != null) {
+            failures.nacked(handOut, nacked, now);
         } else if (handOut.failed == null && done == handOut.to) {
             sizer.completed(done, now - handOut.handedOutAt);
         }

@@ -40,6 +40,12 @@ class AutoLimitTest {
         return joined;
     }
 
+    private void joinUntil(int count) {
+        while (members.size() < count) {
+            join();
+        }
+    }
+
     private Figures settled() {
         simulation.run(10 * SECONDS);
         members.forEach(it -> it.handled = 0);
@@ -49,6 +55,17 @@ class AutoLimitTest {
     private void assertNearCapacity(Figures figures) {
         assertThat(figures.utilization()).as("%s", figures).isGreaterThan(0.9);
         assertThat(figures.peakCalls()).as("%s", figures).isLessThanOrEqualTo(2 * dependency.capacity);
+    }
+
+    private void assertUnderCapacity(Figures figures) {
+        assertThat(figures.utilization()).as("%s", figures).isGreaterThan(0.8);
+        assertThat(figures.rejected()).as("%s", figures).isLessThan(0.03);
+    }
+
+    private void assertEachHasHalfItsShare() {
+        LongSummaryStatistics handled =
+                members.stream().mapToLong(it -> it.handled).summaryStatistics();
+        assertThat(handled.getMin() / handled.getAverage()).isGreaterThan(0.5);
     }
 
     @ParameterizedTest
@@ -65,33 +82,50 @@ class AutoLimitTest {
         }
     }
 
+    /** Queued calls take up to 3 s here, so a single experiment would take 16 s. */
     @ParameterizedTest
-    @ValueSource(longs = {500 * MICROS, CALL})
-    void staysUnderTheCapacityOfADependencyThatRejects(long rejectionTime) {
-        start(24, CALL, Excess.IS_REJECTED);
-        dependency.rejectionTime = rejectionTime;
-        for (int capacity : new int[] {24, 4, 100}) {
-            dependency.capacity = capacity;
-            simulation.run(10 * SECONDS);
-            member.goodRecordsGivenUp = 0;
-            Figures figures = dependency.measure(10 * SECONDS);
-            assertThat(figures.utilization()).isGreaterThan(0.8);
-            assertThat(figures.rejected()).isLessThan(0.03);
-            assertThat(member.goodRecordsGivenUp).isZero();
-        }
+    @CsvSource({"1,24,6", "1,100,6", "4,100,24"})
+    void followsAFallInCapacityWithSlowCalls(int count, int before, int after) {
+        start(before, 150 * MILLIS, Excess.QUEUES);
+        joinUntil(count);
+        simulation.run(30 * SECONDS);
+        dependency.capacity = after;
+        assertNearCapacity(settled());
+    }
+
+    /** Experiments go from 2 calls to 4, so with two places for each member the peak can pass twice the capacity. */
+    @ParameterizedTest
+    @ValueSource(ints = {24, 100})
+    void threeMembersFollowAFallToSixPlacesWithSlowCalls(int before) {
+        start(before, 150 * MILLIS, Excess.QUEUES);
+        joinUntil(3);
+        simulation.run(30 * SECONDS);
+        dependency.capacity = 6;
+        Figures figures = settled();
+        assertThat(figures.utilization()).as("%s", figures).isGreaterThan(0.9);
+        assertThat(figures.meanCalls()).as("%s", figures).isLessThan(2 * dependency.capacity);
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {MILLIS, CALL})
-    void itsOwnSearchForTheCapacityCostsNoGoodRecord(long rejectionTime) {
+    @ValueSource(ints = {6, 24})
+    void tellsSlowerCallsFromAQueue(int capacity) {
+        start(24, CALL, Excess.QUEUES);
+        settled();
+        dependency.capacity = capacity;
+        dependency.cost = () -> simulation.about(150 * MILLIS);
+        assertNearCapacity(settled());
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {500 * MICROS, CALL})
+    void staysUnderTheCapacityOfADependencyThatRejectsAndGivesUpNoRecord(long rejectionTime) {
         start(24, CALL, Excess.IS_REJECTED);
         dependency.rejectionTime = rejectionTime;
         member.attempts = 3;
-        settled();
-        dependency.capacity = 4;
-        settled();
-        dependency.capacity = 100;
-        settled();
+        for (int capacity : new int[] {24, 4, 100}) {
+            dependency.capacity = capacity;
+            assertUnderCapacity(settled());
+        }
         assertThat(member.goodRecordsGivenUp).isZero();
     }
 
@@ -187,15 +221,33 @@ class AutoLimitTest {
     @CsvSource({"4,24", "4,100", "16,24", "16,100"})
     void membersShareADependencyWithOneThatJoinsLate(int count, int capacity) {
         start(capacity, CALL, Excess.QUEUES);
-        while (members.size() < count - 1) {
-            join();
-        }
+        joinUntil(count - 1);
         assertNearCapacity(settled());
         join();
         assertNearCapacity(settled());
-        LongSummaryStatistics handled =
-                members.stream().mapToLong(it -> it.handled).summaryStatistics();
-        assertThat(handled.getMin() / handled.getAverage()).isGreaterThan(0.5);
+        assertEachHasHalfItsShare();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4,24,500", "4,100,500", "4,100,20000", "16,100,500", "16,100,20000"})
+    void membersShareADependencyThatRejects(int count, int capacity, long rejectionMicros) {
+        start(capacity, CALL, Excess.IS_REJECTED);
+        dependency.rejectionTime = rejectionMicros * MICROS;
+        joinUntil(count - 1);
+        settled();
+        join();
+        members.forEach(it -> it.attempts = 3);
+        assertUnderCapacity(settled());
+        assertEachHasHalfItsShare();
+        assertThat(members).extracting(it -> it.goodRecordsGivenUp).containsOnly(0L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0.01, 0.1})
+    void poisonIsNoExcuseForRejections(double share) {
+        start(40, CALL, Excess.IS_REJECTED);
+        member.poisonShare = share;
+        assertUnderCapacity(settled());
     }
 
     @Test

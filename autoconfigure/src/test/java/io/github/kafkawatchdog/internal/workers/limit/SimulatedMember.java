@@ -25,6 +25,10 @@ final class SimulatedMember {
 
     long backlog = Long.MAX_VALUE;
     double poisonShare;
+
+    /** Whether poison fails before it reaches the dependency, as in a validation. */
+    boolean poisonFailsAtOnce;
+
     int attempts = 10;
     long clockErrorMillis;
 
@@ -67,7 +71,11 @@ final class SimulatedMember {
             Attempt attempt = retries.isEmpty() ? nextRecord() : retries.remove();
             long startedAt = simulation.now();
             int callsAtOnce = ++running;
-            dependency.call(served -> end(attempt, startedAt, callsAtOnce, served && !attempt.poison()));
+            if (attempt.poison() && poisonFailsAtOnce) {
+                simulation.after(simulation.about(MILLIS), () -> end(attempt, startedAt, callsAtOnce, false));
+            } else {
+                dependency.call(served -> end(attempt, startedAt, callsAtOnce, served && !attempt.poison()));
+            }
         }
         auto.demand(simulation.now(), running, isRecordReady());
     }
@@ -86,7 +94,7 @@ final class SimulatedMember {
         if (succeeded || (attempt.number() == 1 && attempt.repeats() == 0)) {
             auto.callEnded(startedAt, simulation.now(), 1, succeeded);
         } else {
-            auto.callFailedAgain();
+            auto.callFailedAgain(startedAt, simulation.now());
         }
         auto.demand(simulation.now(), running, false);
         if (succeeded) {
