@@ -63,7 +63,7 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
      * @param observed the client as monitoring sees it
      */
     public void attach(Consumer<K, V> observed, Consumer<K, V> unobserved) {
-        Pump<K, V> pump = new Pump<>(observed, unobserved, shared, reader, lookups, host, ticker);
+        Pump<K, V> pump = new Pump<>(observed, unobserved, shared, reader, host, ticker);
         pump.assignment.add(observed.assignment());
         attached = new Attached<>(pump, new PumpConsumer<>(pump, shared, host, ticker), unobserved.metrics());
     }
@@ -120,6 +120,7 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
         if (was != null) {
             was.pump.requests.close();
             was.pump.commits.close();
+            was.pump.rateShare.close();
         }
         host.closed();
         lookups.close();

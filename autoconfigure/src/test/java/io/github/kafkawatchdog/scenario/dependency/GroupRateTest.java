@@ -13,15 +13,18 @@ import io.github.kafkawatchdog.testkit.SideBySide;
 import io.github.kafkawatchdog.testkit.Topic;
 import io.github.kafkawatchdog.testkit.Wait;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
+import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** A group keeps to {@code rate}, as its dependency counts: every record of every call, failed ones too. */
@@ -117,6 +121,31 @@ class GroupRateTest {
         }
         assertKeptToTheRate(protocol + " with 1 to 4 to 1 members", rates);
         assertThat(failedOnce).isNotEmpty();
+    }
+
+    /** Spring's own callback can wait half a second behind a fetch, while the workers have records to go on with. */
+    @Test
+    void aNewShareDoesNotWaitForTheRebalanceCallback() {
+        CompletableFuture<Void> entered = new CompletableFuture<>();
+        CompletableFuture<Void> mayReturn = new CompletableFuture<>();
+        Service service = service(4)
+                .containerProperties(it -> it.setConsumerRebalanceListener(new ConsumerAwareRebalanceListener() {
+                    @Override
+                    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+                        if (!partitions.isEmpty()) {
+                            entered.complete(null);
+                            mayReturn.join();
+                        }
+                    }
+                }))
+                .onRecord(this::call)
+                .start();
+        try {
+            Wait.result(entered);
+            assertThat(sumOfShares(List.of(service))).isEqualTo(100);
+        } finally {
+            mayReturn.complete(null);
+        }
     }
 
     @ParameterizedTest

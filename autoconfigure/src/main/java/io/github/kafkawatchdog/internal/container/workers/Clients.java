@@ -61,8 +61,19 @@ final class Clients<K, V> {
         Properties lookup = copy(overrides);
         lookup.setProperty(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "1");
         lookup.setProperty(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+        return createBeside(reader, "-lookup", lookup);
+    }
+
+    Consumer<K, V> newRateConsumer(RecordReader<K, V> reader) {
+        Properties rate = copy(overrides);
+        rate.setProperty(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, "false");
+        return createBeside(reader, "-rate", rate);
+    }
+
+    private Consumer<K, V> createBeside(RecordReader<K, V> reader, String suffix, Properties properties) {
         return FactoryDeserializers.substituting(
-                reader::lend, () -> factory.createConsumer(container.getGroupId(), clientId + "-lookup", null, lookup));
+                reader::lend,
+                () -> factory.createConsumer(container.getGroupId(), clientId + suffix, null, properties));
     }
 
     /** Returns why the client's deserializers cannot be taken out of it, or null if they can. */

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
@@ -168,8 +169,13 @@ public final class WorkerPool<K, V> implements WorkersHost<K, V> {
     }
 
     @Override
-    public boolean subscribesByPattern() {
-        return profile.properties.getTopicPattern() != null;
+    public @Nullable Pattern topicPattern() {
+        return profile.properties.getTopicPattern();
+    }
+
+    @Override
+    public Consumer<K, V> newRateConsumer() {
+        return clients.newRateConsumer(reader);
     }
 
     @Override

@@ -47,6 +47,7 @@ public final class Pump<K, V> {
     public final FinishedWorkCommitter commits;
     public final PumpRequests requests;
     public final Rebalances<K, V> rebalances;
+    public final RateShare<K, V> rateShare;
 
     final PumpClient<K, V> client;
     final ContainerSeeks<K, V> seeks;
@@ -59,7 +60,6 @@ public final class Pump<K, V> {
     private final GroupContact contact;
     private final SchedulerOffsets<K, V> offsets;
     private final PumpWaits<K, V> waits;
-    private final RateShare<K, V> rateShare;
 
     private long tickedAt;
     private boolean lastPollThrew;
@@ -73,7 +73,6 @@ public final class Pump<K, V> {
             Consumer<K, V> unobserved,
             SharedScheduler<K, V> shared,
             RecordReader<K, V> reader,
-            Lookups<K, V> lookups,
             PumpHost<K, V> host,
             Ticker ticker) {
         this.plan = shared.read(scheduler -> scheduler.plan);
@@ -90,7 +89,7 @@ public final class Pump<K, V> {
         this.commits = new FinishedWorkCommitter(observed, unobserved, offsets, host.name(), ticker);
         this.seeks = new ContainerSeeks<>(this, shared, host);
         this.waits = new PumpWaits<>(this, shared, host, plan, ticker);
-        this.rateShare = new RateShare<>(shared, lookups, host);
+        this.rateShare = new RateShare<>(shared, host);
         this.rebalances = new Rebalances<>(this, shared, contact, waits, ticker);
     }
 

@@ -3,6 +3,8 @@ package io.github.kafkawatchdog.internal.workers.pump;
 import io.github.kafkawatchdog.internal.workers.schedule.Worker;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,11 @@ public interface PumpHost<K, V> {
     /** Whether the call on the consumer that is in progress is Spring's own, not the application's. */
     boolean isContainersOwnCall();
 
-    boolean subscribesByPattern();
+    @Nullable
+    Pattern topicPattern();
+
+    /** Makes a client that never joins the group, and creates no topic by asking for it. */
+    Consumer<K, V> newRateConsumer();
 
     /** The topics that other consumers read for the same listener, and whose records count against its rate. */
     Set<String> relatedTopics();

@@ -52,14 +52,14 @@ public final class Rebalances<K, V> {
         contact.rebalanced(ticker.nanos());
         assignment.add(partitions);
         followClientIfInDoubt();
-
+        // Workers go on during the callback, which can be slow.
+        pump.updateRateShare();
         try {
             callback.run();
             assignment.readCommits();
         } finally {
             assignment.adjustFetching();
         }
-        pump.updateRateShare();
         // The poll that this runs in was begun for other work, and may wait long.
         if (assignment.hasNewPartitions() || assignment.hasUnreadCommits() || pump.hasWork()) {
             pump.client.direct().wakeup();
