@@ -2,6 +2,8 @@ package io.github.kafkawatchdog.bench;
 
 import io.github.kafkawatchdog.bench.dependency.AutoRows;
 import io.github.kafkawatchdog.bench.dependency.OutageRows;
+import io.github.kafkawatchdog.bench.dependency.PoolRow;
+import io.github.kafkawatchdog.bench.dependency.RateRow;
 import io.github.kafkawatchdog.bench.dependency.SlowCallsRow;
 import io.github.kafkawatchdog.bench.dispatch.DispatchRow;
 import io.github.kafkawatchdog.bench.replay.ReplayRow;
@@ -52,6 +54,8 @@ enum Row {
     AUTO_COSTS(Lane.ALONE, 100, AutoRows::costs),
     AUTO_GROWTH(Lane.ALONE, 100, AutoRows::growth),
     AUTO_DAY(Lane.ALONE, 150, AutoRows::day),
+    AUTO_POOL(Lane.ALONE, 100, PoolRow::run),
+    RATE(Lane.ALONE, 180, RateRow::run),
     DISPATCH(Lane.ALONE, 240, DispatchRow::overhead),
     SCALE_CONSUMERS(Lane.ALONE, 200, ScaleRow::consumers),
     REPLAY(Lane.ALONE, 330, ReplayRow::run),
