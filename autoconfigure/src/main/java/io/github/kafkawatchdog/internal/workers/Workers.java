@@ -14,7 +14,6 @@ import io.github.kafkawatchdog.internal.workers.schedule.Scheduler;
 import io.github.kafkawatchdog.internal.workers.schedule.SharedScheduler;
 import io.github.kafkawatchdog.internal.workers.schedule.WorkerPlan;
 import java.lang.reflect.Method;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -93,9 +92,8 @@ public final class Workers<K, V> implements WorkersView, WorkersControl {
     }
 
     /** Takes a rebalance callback of the client's, and runs the container's at the right moment. */
-    public void onChange(PartitionsChanged.Change change, Collection<TopicPartition> changed, Runnable callback) {
-        // The callback may change the collection that it is given.
-        pump().rebalances.onChange(change, List.copyOf(changed), callback);
+    public void onChange(PartitionsChanged.Change change, List<TopicPartition> changed, Runnable callback) {
+        pump().rebalances.onChange(change, changed, callback);
     }
 
     /** Lets the calls in flight end. Call it on the consumer's thread, before the application hears that it is stopping. */
