@@ -42,6 +42,9 @@ public final class OutagePolicy {
     /** Longer than most rebalances, which also leave a consumer without records for a moment. */
     private static final long FORGET_AFTER = Duration.ofSeconds(5).toNanos();
 
+    /** Few calls that hang leave no place for a probe. One that begins after so long with no success counts as one. */
+    private static final long LONG_RUN = Duration.ofSeconds(10).toNanos();
+
     private static final int MOST_EXCEPTIONS = 64;
 
     public enum Verdict {
@@ -163,7 +166,8 @@ public final class OutagePolicy {
             record.countedInRun = run;
             failedInARow++;
         }
-        if (probes > 0 && beganAt - firstProbeAt >= 0) {
+        boolean inLongRun = bound > 0 && beganAt - failingSince >= LONG_RUN && !record.failedAroundASuccess;
+        if (inLongRun || (probes > 0 && beganAt - firstProbeAt >= 0)) {
             failedProbes++;
         }
     }

@@ -104,6 +104,19 @@ class OutageModelTest {
         }
     }
 
+    /** Sixteen records in a row would take most of a minute. */
+    @Test
+    void aDependencyThatHangsIsReportedSoonWithFewCallsAtOnce() {
+        Run run = new Run(0, 2, MINUTE, 3, 0);
+        run.down = time -> time >= 500;
+        run.failureMillis = 5000;
+
+        run.play(1000, 25_000);
+
+        assertThat(run.outageReported).isTrue();
+        assertThat(run.givenUp).isEmpty();
+    }
+
     @Test
     void poisonThatWasInItsBackOffDoesNotTakeEveryProbe() {
         Run run = new Run(0, 32, MINUTE, 30, 100);
