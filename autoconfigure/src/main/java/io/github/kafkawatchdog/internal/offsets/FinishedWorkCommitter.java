@@ -121,9 +121,13 @@ public final class FinishedWorkCommitter {
 
     /** Sends a commit without waiting: ten times a second, or at once if somebody waits for it. */
     public void commitIfDue() {
-        if (!isInFlight() && (ticker.nanos() - dueAt >= 0 || (lastFailure == null && isAwaited()))) {
+        if (isDue()) {
             send();
         }
+    }
+
+    public boolean isDue() {
+        return !isInFlight() && (ticker.nanos() - dueAt >= 0 || (lastFailure == null && isAwaited()));
     }
 
     /** Commits what has finished, and waits for the answer. Returns the failure, or null. */

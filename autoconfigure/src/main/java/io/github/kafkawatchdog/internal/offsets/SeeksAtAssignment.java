@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a seek from passing what workers left unfinished, in either engine. An application that stores the highest offset
  * that it has handled seeks there when it gets a partition. If workers ran that partition's keys side by side, its commit
- * has their metadata, and until its first record is fetched such a seek, or a commit of that offset, goes no further than the commit.
+ * has their metadata, and until its first record is fetched such a seek, or a commit of that offset, goes no further
+ * than the commit.
  *
  * <p>It keeps an entry for an assigned partition, or one whose offsets were looked up, until that gives a record or goes.
  */

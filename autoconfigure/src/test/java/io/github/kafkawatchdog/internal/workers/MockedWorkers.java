@@ -35,6 +35,7 @@ abstract class MockedWorkers {
     final List<WorkerCalls<String, String>> started = new ArrayList<>();
     final Map<WorkerCalls<String, String>, Consumer<String, String>> virtual = new HashMap<>();
     Exception commitFailure;
+    boolean answersAtOnce;
     long now;
     int threadsLeft = Integer.MAX_VALUE;
     boolean maySeekAtAssignment;
@@ -49,6 +50,9 @@ abstract class MockedWorkers {
                 Map<TopicPartition, OffsetAndMetadata> offsets, OffsetCommitCallback callback) {
             sent.add(offsets);
             answers.add(() -> callback.onComplete(offsets, commitFailure));
+            if (answersAtOnce) {
+                answers.remove().run();
+            }
         }
 
         @Override

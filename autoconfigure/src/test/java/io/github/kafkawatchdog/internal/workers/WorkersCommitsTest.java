@@ -2,11 +2,17 @@ package io.github.kafkawatchdog.internal.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.kafkawatchdog.event.PartitionsChanged;
 import io.github.kafkawatchdog.internal.workers.schedule.Fixtures;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the pump commits, through {@code FinishedWorkCommitter}, and what it does when a commit fails. */
 class WorkersCommitsTest extends MockedWorkers {
@@ -43,6 +49,23 @@ class WorkersCommitsTest extends MockedWorkers {
 
         assertThat(commit).isCompleted();
         assertThat(lastCommit().offset()).isOne();
+    }
+
+    /** The broker deletes a topic's offsets with it, and would take the commit for a new topic of that name. */
+    @ParameterizedTest(name = "the group still has its offset: {0}")
+    @ValueSource(booleans = {true, false})
+    void aRevocationCommitsOnlyIfTheGroupStillHasTheLastOffset(boolean kept) {
+        group = Map.of(ORDERS, new OffsetAndMetadata(0));
+        start();
+        fetch(0, "a");
+        poll(0);
+        finish(0);
+        group = kept ? group : Map.of();
+        answersAtOnce = true;
+
+        workers.onChange(PartitionsChanged.Change.REVOKED, List.of(ORDERS), () -> {});
+
+        assertThat(sent).hasSize(kept ? 1 : 0);
     }
 
     @Test

@@ -18,7 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -240,33 +239,22 @@ class OneOutcomeTest {
         assertThat(work.recovered).isEmpty();
     }
 
-    /**
-     * Stock reads the same topic in a group of its own. It finds the new records only if its old position is beyond them.
-     * The pause before the new topic varies the race.
-     */
+    /** The pause before the new topic varies the race. */
     @ParameterizedTest(name = "made again after {0} ms, with {1} records")
     @CsvSource({"0,2000", "100,2000", "1500,2000", "1500,3000"})
     void aTopicThatIsDeletedUnderABacklogAndMadeAgainLosesNoNewRecord(int pause, int count) {
         work.send(3000);
         Set<Long> onWorkers = ConcurrentHashMap.newKeySet();
-        Set<Long> inStock = ConcurrentHashMap.newKeySet();
-        AtomicInteger stockCalls = new AtomicInteger();
-        Function<Set<Long>, java.util.function.Consumer<ConsumerRecord<String, String>>> noting = handled -> record -> {
-            stockCalls.addAndGet(handled == inStock ? 1 : 0);
-            if (record.key().startsWith("new")) {
-                handled.add(record.offset());
-            } else if (!released.isDone()) {
-                Wait.sleep(50);
-            }
-        };
-        scenario.service()
-                .stock()
-                .property("spring.kafka.consumer.group-id", scenario.group() + "-stock")
-                .consumer("max.poll.records", 20)
-                .onRecord(noting.apply(inStock))
+        work.service(8)
+                .onRecord(record -> {
+                    if (record.key().startsWith("new")) {
+                        onWorkers.add(record.offset());
+                    } else if (!released.isDone()) {
+                        Wait.sleep(50);
+                    }
+                })
                 .start();
-        work.service(8).onRecord(noting.apply(onWorkers)).start();
-        Wait.until("both to be at work", () -> stockCalls.get() > 0 && work.committed(0) > 0);
+        Wait.until("a commit", () -> work.committed(0) > 0);
 
         String name = scenario.topic().name();
         Wait.result(scenario.broker().admin().deleteTopics(List.of(name)).all());
@@ -277,8 +265,5 @@ class OneOutcomeTest {
         released.complete(null);
 
         Wait.until("every new record on workers", () -> onWorkers.size() == count);
-        if (count < 3000) {
-            Wait.until("every new record in stock", () -> inStock.size() == count);
-        }
     }
 }

@@ -47,6 +47,9 @@ public final class Assignment<K, V> {
 
     private final Set<TopicPartition> lost = new HashSet<>();
 
+    /** Those for which the group has been known to have an offset. */
+    final Set<TopicPartition> inGroup = new HashSet<>();
+
     Assignment(PumpClient<K, V> client, SharedScheduler<K, V> shared, Ticker ticker) {
         this.client = client;
         this.shared = shared;
@@ -71,6 +74,7 @@ public final class Assignment<K, V> {
             awaitingCommittedOffset.remove(id);
             refused.remove(id);
             lost.remove(id);
+            inGroup.remove(id);
         }
         seeks.forget(partitions);
         shared.update(scheduler -> {
@@ -146,6 +150,7 @@ public final class Assignment<K, V> {
                     if (committed != null) {
                         partition.offsets.inherit(committed);
                         seeks.inherit(partition.id, committed);
+                        inGroup.add(partition.id);
                     }
                 }));
         awaitingCommittedOffset.clear();
@@ -185,6 +190,7 @@ public final class Assignment<K, V> {
             shared.update(
                     scheduler -> scheduler.buffer.partitions(List.of(id)).forEach(old -> restart(scheduler, old)));
             awaitingCommittedOffset.add(id);
+            inGroup.remove(id);
             if (committed != null) {
                 client.direct().seek(id, committed.offset());
             } else {

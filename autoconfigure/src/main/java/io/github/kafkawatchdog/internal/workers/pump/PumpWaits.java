@@ -9,7 +9,12 @@ import io.github.kafkawatchdog.internal.workers.schedule.WorkerPlan;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class PumpWaits<K, V> {
 
     private static final long STEP = Duration.ofMillis(100).toNanos();
+
+    private static final Duration LOOK_UP_TIMEOUT = Duration.ofMillis(500);
+
+    private static final OffsetAndMetadata NEVER_SENT = new OffsetAndMetadata(Long.MAX_VALUE);
 
     private final Pump<K, V> pump;
     private final SharedScheduler<K, V> shared;
@@ -53,7 +62,10 @@ final class PumpWaits<K, V> {
                     return false;
                 }
                 pump.serveWorkers();
-                pump.commits.commitIfDue();
+                if (pump.commits.isDue()) {
+                    leaveOutDeletedTopics();
+                    pump.commits.commitIfDue();
+                }
                 if (pump.commits.isInFlight()) {
                     pump.commits.awaitAnswer();
                 }
@@ -76,12 +88,39 @@ final class PumpWaits<K, V> {
      */
     boolean commit() {
         shared.update(scheduler -> scheduler.seeks.makeRequested());
+        leaveOutDeletedTopics();
         Exception failure = pump.commits.commitNow(plan.waits().commit());
         boolean metRebalance = failure instanceof RebalanceInProgressException;
         if (failure != null && !metRebalance) {
             WatchdogLog.warn(host.name(), "A commit of the workers' failed, so records may be repeated: " + failure);
         }
         return metRebalance;
+    }
+
+    /**
+     * A topic's deletion revokes its partitions, and deletes the group's offsets. If it has been made again meanwhile, the
+     * broker would take the old offset for the new topic, whose first records would then be skipped.
+     */
+    private void leaveOutDeletedTopics() {
+        Set<TopicPartition> leaving = shared.read(scheduler -> scheduler.buffer.partitions().stream()
+                .filter(it -> it.leaving
+                        && it.offsets.hasChanged()
+                        && pump.assignment.inGroup.contains(it.id)
+                        && pump.assignment.mayCommit(it.id))
+                .map(it -> it.id)
+                .collect(Collectors.toSet()));
+        if (leaving.isEmpty()) {
+            return;
+        }
+        try {
+            Map<TopicPartition, OffsetAndMetadata> commits =
+                    pump.client.callIgnoringWakeups(it -> it.committed(leaving, LOOK_UP_TIMEOUT));
+            pump.assignment.topicUnknown(leaving.stream()
+                    .filter(id -> commits.get(id) == null)
+                    .collect(Collectors.toMap(id -> id, id -> NEVER_SENT)));
+        } catch (KafkaException unknown) {
+            // The commit goes ahead, and reports the failure if that lasts.
+        }
     }
 
     void warnOfCallsLeft(String occasion, Duration waited, Collection<TopicPartition> partitions) {

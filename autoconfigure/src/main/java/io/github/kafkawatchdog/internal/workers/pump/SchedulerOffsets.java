@@ -48,6 +48,7 @@ record SchedulerOffsets<K, V>(
     public void answered(Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Exception failure) {
         if (failure == null) {
             contact.answered(ticker.nanos());
+            offsets.keySet().stream().filter(assignment.assigned::contains).forEach(assignment.inGroup::add);
         }
         host.committed(offsets, failure);
     }

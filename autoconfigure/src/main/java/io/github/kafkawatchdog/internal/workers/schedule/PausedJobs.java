@@ -15,6 +15,9 @@ final class PausedJobs<K, V> {
     /** A listener that was collecting records when it was paused acknowledges none until it gets more. */
     private static final long WAIT_FOR_A_FIRST_ACK = Duration.ofSeconds(1).toNanos();
 
+    /** An earlier job's resume can come between a call's pause and its return, but not so many times in a row. */
+    private static final int RETURNS_AFTER_A_PAUSE = 16;
+
     /** One partition's jobs. */
     static final class OfPartition<K, V> {
         final Set<Task<K, V>> open = new HashSet<>();
@@ -30,6 +33,7 @@ final class PausedJobs<K, V> {
     private final long longestWait;
 
     private long lastReturnInAPause;
+    private long returnsSinceAPause;
     private @Nullable Long lastAckAt;
 
     PausedJobs(RecordBuffer<K, V> buffer, WorkerPlan plan, long now) {
@@ -42,7 +46,9 @@ final class PausedJobs<K, V> {
     /** Takes a record whose call has returned without an acknowledgment. Another's resume may have undone its pause. */
     void returned(Task<K, V> task, long handedOutAt, long now) {
         boolean paused = buffer.isPaused(task.partition());
-        if (paused || lastReturnInAPause - handedOutAt >= 0) {
+        returnsSinceAPause = paused ? 0 : returnsSinceAPause + 1;
+        boolean usuallyPauses = lastAckAt != null && returnsSinceAPause <= RETURNS_AFTER_A_PAUSE;
+        if (paused || usuallyPauses || lastReturnInAPause - handedOutAt >= 0) {
             OfPartition<K, V> jobs = task.partition().jobs;
             jobs.open.add(task);
             jobs.returnedAt = now;

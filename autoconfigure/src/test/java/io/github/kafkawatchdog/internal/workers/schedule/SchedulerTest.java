@@ -135,6 +135,18 @@ class SchedulerTest {
     }
 
     @Test
+    void aJobHoldsItsKeyEvenIfALateResumeUndidItsPause() {
+        List<HandOut<String, String>> jobs = twoJobs();
+        Fixtures.add(scheduler, ORDERS, 3, "b");
+        scheduler.acknowledgments.acknowledge(scheduler.workers.get(0), jobs.get(0), 1, false, now);
+        scheduler.acknowledgments.acknowledge(scheduler.workers.get(1), jobs.get(1), 1, false, now);
+
+        finish(take(), Outcome.Result.UNACKNOWLEDGED);
+
+        assertThat(recordOf(take())).isEqualTo("none");
+    }
+
+    @Test
     void anotherPartitionsJobsDoNotProlongTheWaitForOneThatIsNeverAcknowledged() {
         twoJobs();
         for (int minute = 0; minute < 6; minute++) {
