@@ -124,7 +124,7 @@ public final class Acknowledgments<K, V> {
             } else if (running) {
                 task.acknowledged = true;
             } else if (task.open && !task.stale && task.standsFor < 0) {
-                jobs.acknowledged(task, now);
+                jobs.acknowledged(task, scheduler.workers, now);
                 finishOpen(worker, task);
             }
         }

@@ -2,6 +2,7 @@ package io.github.kafkawatchdog.internal.workers.schedule;
 
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +58,10 @@ final class PausedJobs<K, V> {
         }
     }
 
-    void acknowledged(Task<K, V> task, long now) {
-        if (task.partition().jobs.open.contains(task)) {
+    /** An acknowledgment from inside a call is that of a listener which collects records, and not a job's. */
+    void acknowledged(Task<K, V> task, List<Worker<K, V>> workers, long now) {
+        if (task.partition().jobs.open.contains(task)
+                && workers.stream().noneMatch(it -> it.handOut != null && it.thread == Thread.currentThread())) {
             lastAckAt = now;
             task.partition().jobs.waitingSince = now;
         }
@@ -74,6 +77,8 @@ final class PausedJobs<K, V> {
                 boolean resumed = !buffer.isPaused(partition) || (ackAt != null && ackAt - jobs.returnedAt >= 0);
                 jobs.waitingSince = resumed ? (Long) now : null;
             } else if (since != null && now - since >= (ackAt != null ? longestWait : WAIT_FOR_A_FIRST_ACK)) {
+                // The listener may not be one that has jobs, so it must pause again before it is made to wait again.
+                returnsSinceAPause += jobs.open.isEmpty() ? 0 : RETURNS_AFTER_A_PAUSE;
                 jobs.open.clear();
                 jobs.waitingSince = null;
             }

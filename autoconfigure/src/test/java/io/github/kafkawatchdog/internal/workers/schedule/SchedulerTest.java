@@ -114,7 +114,11 @@ class SchedulerTest {
 
     @Test
     void aListenerThatWasCollectingRecordsWhenItWasPausedGetsMoreASecondAfterTheResume() {
-        twoJobs();
+        HandOut<String, String> first = twoJobs().get(0);
+        Fixtures.add(scheduler, OTHER, 0, "a");
+        // An ack from another of its calls is no job's.
+        take();
+        scheduler.acknowledgments.acknowledge(scheduler.workers.get(0), first, 1, false, now);
         assertThat(recordOf(take())).isEqualTo("none");
 
         scheduler.tick(now += SECOND);
